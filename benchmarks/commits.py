@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 
 from mind_dag.pipeline.journal import note_run
-from mind_dag.render.safe_write import edit_file
+from mind_dag.publish.safe_write import edit_file
 from mind_dag.store import Store
 from mind_dag.store.schemas import SHARD, Row
 from mind_dag.store.sql import run_sql

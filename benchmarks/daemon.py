@@ -23,7 +23,7 @@ from pathlib import Path
 import psutil
 from history import transcripts_of
 
-from mind_dag.daemon import control
+from mind_dag.admin import daemon_control as control
 
 PROJECTS = 20
 CHECKOUT_FILES = 10_000

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from mind_dag.system.bundled import data_path
+from mind_dag.core.bundled import data_path
 
 PROJECT_BYTES = 5_300_000
 SESSIONS_IN_PROJECT = 14

@@ -22,7 +22,7 @@ from pathlib import Path
 import psutil
 
 import mind_dag
-from mind_dag.choices.config import save_settings
+from mind_dag.settings.config import save_settings
 from mind_dag.store import Store
 
 PROJECTS, NOTES, RUNS = 189, 1000, 21

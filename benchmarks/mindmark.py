@@ -19,15 +19,15 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from mind_dag.choices.registry import Project, edit_registry
-from mind_dag.mindmark.current import current_map
-from mind_dag.mindmark.live import at_its_pressure
-from mind_dag.mindmark.model import LEVELS
-from mind_dag.mindmark.writing import render
-from mind_dag.onboarding.demo import stage_demo
+from mind_dag.admin.demo import stage_demo
 from mind_dag.pipeline.running import index, run_stage
 from mind_dag.pipeline.stages import STAGES
-from mind_dag.run import Run
+from mind_dag.settings.registry import Project, edit_registry
+from mind_dag.stages.render.mindmark.current import current_map
+from mind_dag.stages.render.mindmark.live import at_its_pressure
+from mind_dag.stages.render.mindmark.model import LEVELS
+from mind_dag.stages.render.mindmark.writing import render
+from mind_dag.stages.run import Run
 
 ROUNDS = 7
 TURNS = 300
@@ -35,7 +35,7 @@ HOOK = """
 import sys, time
 from pathlib import Path
 started = time.process_time()
-from mind_dag.mindmark.stored import map_for
+from mind_dag.stages.render.mindmark.stored import map_for
 assert map_for(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))
 print(time.process_time() - started)
 """

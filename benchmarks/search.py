@@ -24,10 +24,10 @@ import polars as pl
 
 from mind_dag.pipeline import running as pipeline
 from mind_dag.pipeline.stages import STAGES
-from mind_dag.run import Run
-from mind_dag.search import embedding, erase, lexical_folder
-from mind_dag.search.model import download, local_folder, model_id
-from mind_dag.search.query import search
+from mind_dag.stages.run import Run
+from mind_dag.stages.search import embedding, erase, lexical_folder
+from mind_dag.stages.search.model import download, local_folder, model_id
+from mind_dag.stages.search.query import search
 from mind_dag.store.schemas import SHARD
 
 SEARCH_STAGES = [stage for stage in STAGES if stage.group == "search"]

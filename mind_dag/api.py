@@ -10,14 +10,14 @@ if TYPE_CHECKING:
 
     import polars as pl
 
-    from mind_dag.search.hits import Hit
+    from mind_dag.stages.search.hits import Hit
 
 
 class Mind:
     """The store in `home`: by default `MIND_HOME`, or `~/.mind`."""
 
     def __init__(self, home: Path | str | None = None) -> None:
-        from mind_dag.choices.config import mind_home
+        from mind_dag.core.home import mind_home
 
         self.home = mind_home(home)
 
@@ -26,7 +26,7 @@ class Mind:
         import logging
 
         from mind_dag.pipeline.running import index
-        from mind_dag.run import Reporter, Run
+        from mind_dag.stages.run import Reporter, Run
 
         class Logged(Reporter):
             # At once, so that the model's download is told of before it starts.
@@ -58,7 +58,7 @@ class Mind:
         """The best hits by words and by meaning. `kind` is "event", "memory", "entity" or "facet"."""
         import os
 
-        from mind_dag.search.query import search
+        from mind_dag.stages.search.query import search
 
         return search(
             self.home,

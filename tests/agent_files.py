@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from support import START, write
 
-from mind_dag.choices.registry import edit_registry
-from mind_dag.onboarding.projects import register
+from mind_dag.admin.projects import register
+from mind_dag.settings.registry import edit_registry
 from mind_dag.sources.items import Event
 from mind_dag.sources.kinds import KINDS
 from mind_dag.sources.reading import Reading

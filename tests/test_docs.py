@@ -9,8 +9,8 @@ import msgspec
 import pytest
 from servers import ROOT
 
-from mind_dag.choices.config import Config
 from mind_dag.cli.app import mind
+from mind_dag.settings.config import Config
 
 GENERATED = runpy.run_path(str(ROOT / "scripts" / "reference.py"))["PAGES"]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -8,19 +8,19 @@ from pathlib import Path
 import polars as pl
 
 from mind_dag.agents.wrapping import WRAPPING, wrapped
-from mind_dag.choices.registry import load_registry
-from mind_dag.errors import MindError
-from mind_dag.memory.review import list_memories
-from mind_dag.render.days import Line, account, worded
-from mind_dag.render.inert import inline
-from mind_dag.search.hits import Hit
-from mind_dag.search.query import search
-from mind_dag.search.surroundings import open_hit
-from mind_dag.session_start.audience import private_memories
+from mind_dag.core.errors import MindError
+from mind_dag.core.repositories import absolute, name_of, normal
+from mind_dag.settings.registry import load_registry
 from mind_dag.sources.channels import PERSONAL
+from mind_dag.stages.memory.review import list_memories
+from mind_dag.stages.render.days import Line, account, worded
+from mind_dag.stages.render.hook_pages.audience import private_memories
+from mind_dag.stages.render.inert import inline
+from mind_dag.stages.search.conversation import open_hit
+from mind_dag.stages.search.hits import Hit
+from mind_dag.stages.search.query import search
+from mind_dag.stages.timeline.periods import parse_period
 from mind_dag.store import Store
-from mind_dag.system.places import absolute, name_of, normal
-from mind_dag.timeline.periods import parse_period
 
 # About 3,000 tokens. Claude Code warns at 10,000.
 MAX_BYTES = 12_000

@@ -11,20 +11,21 @@ import sys
 import time
 from pathlib import Path
 
-from mind_dag.session_start.pages import folder
+from mind_dag.core.home import (
+    CAPTURE_REQUEST_FILE,
+    OUTBOX_FOLDER,
+    PROJECTS_FILE,
+    STORE_FOLDER,
+    VERDICTS_FILE,
+)
 
-JOB = "capture"
 # A request that nobody has taken up for this long may have lost its process.
 _STALE_SECONDS = 30
 
 
-def request_path(home: Path) -> Path:
-    return folder(home) / "capture"
-
-
 def request_capture(home: Path) -> None:
-    request = request_path(home)
-    if not any(os.path.exists(home / name) for name in ("projects.toml", "store", "verdicts.jsonl", "outbox")):
+    request = home / CAPTURE_REQUEST_FILE
+    if not any(os.path.exists(home / name) for name in (PROJECTS_FILE, STORE_FOLDER, VERDICTS_FILE, OUTBOX_FOLDER)):
         return
     request.parent.mkdir(exist_ok=True)
     try:

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from mind_dag.agents.hosts import Host
 from mind_dag.agents.loaded import has_block, loaded_files
-from mind_dag.agents.told import Told
+from mind_dag.agents.session_log import Told
 from mind_dag.agents.wrapping import WRAPPING
-from mind_dag.session_start.pages import Item, project_at, read_index, read_page
+from mind_dag.hosts.connectable import Host
+from mind_dag.stages.render.hook_pages.pages import Item, project_at, read_index, read_page
 
 # Claude Code moves anything over 10,000 characters to a file, and Codex anything over about as many bytes.
 MAX_BYTES = 9_500 - WRAPPING
@@ -40,7 +40,7 @@ def _size(text: str) -> int:
 
 
 def _pressure(call: Call) -> str:
-    from mind_dag.mindmark.pressure import pressure_of
+    from mind_dag.stages.render.mindmark.pressure import pressure_of
 
     return pressure_of(call.transcript)
 
@@ -93,7 +93,7 @@ def at_session_start(call: Call, source: str) -> str:
         block and f"{_ABOUT_THE_PROJECT}\n\n{block}",
     ]
     if index["mind_map"] and _MAP not in told:
-        from mind_dag.mindmark.stored import map_for
+        from mind_dag.stages.render.mindmark.stored import map_for
 
         mind_map = map_for(call.home, project, call.transcript) or ""
         # Half a map would not parse, so one that does not fit is left out.
@@ -106,8 +106,8 @@ def at_session_start(call: Call, source: str) -> str:
 
 
 def with_prompt(call: Call, prompt: str) -> str:
-    from mind_dag.session_start.relevance import bearing_on
     from mind_dag.sources.injected import typed_part, without_slash_command
+    from mind_dag.stages.render.hook_pages.relevance import bearing_on
 
     index = read_index(call.home)
     if not (index and index["prompt_memories"] and (typed := without_slash_command(typed_part(prompt)))):

@@ -9,19 +9,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mind_dag.agents.hosts import EVENTS, HOSTS, PROMPT, START, Host
+from mind_dag.core.home import log_path, mind_home
+from mind_dag.hosts.connectable import EVENTS, HOSTS, PROMPT, START, Host
 
 _MAX_LOG_BYTES = 50_000
-
-
-def log_path(home: Path) -> Path:
-    return home / "logs" / "hooks.log"
 
 
 def log(home: Path, event: str, message: str) -> None:
     """For `mind doctor`. The message must not quote what the user typed."""
     with contextlib.suppress(OSError):
-        path = log_path(home)
+        path = log_path(home, "hooks")
         path.parent.mkdir(exist_ok=True)
         with path.open(
             "w" if path.exists() and path.stat().st_size > _MAX_LOG_BYTES else "a", encoding="utf-8"
@@ -116,8 +113,7 @@ def run_hook(arguments: Sequence[str]) -> None:
                 name = name or word
         # Read first, or the agent may meet a closed pipe.
         content = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
-        chosen = options.get("--home") or os.environ.get("MIND_HOME") or "~/.mind"
-        home = Path(os.path.abspath(os.path.expanduser(chosen)))
+        home = mind_home(options.get("--home"))
         if os.environ.get("MIND_INTERNAL") == "1" or not home.is_dir():
             return
         if output := answer(home, name, options.get("--agent"), content):

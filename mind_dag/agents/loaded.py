@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from mind_dag.agents.hosts import Host
-from mind_dag.system.places import checkout_of
+from mind_dag.core.repositories import checkout_of
+from mind_dag.hosts.connectable import Host
 
 _MAX_BYTES = 400_000
 _MAX_HOPS = 4

@@ -4,17 +4,25 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mind_dag.agents import outbox
 from mind_dag.agents.answers import Answers, within_budget
-from mind_dag.choices.verdicts import Verdict, new_verdict
-from mind_dag.errors import MindError
-from mind_dag.extract.facets import facet_id
-from mind_dag.memory.review import evidence_for, find_memory, list_memories, require_memory, review_queue, verdict_on
-from mind_dag.render.inert import inline
-from mind_dag.run import Run
+from mind_dag.agents.sending import send
+from mind_dag.core.errors import MindError
+from mind_dag.core.repositories import name_of
+from mind_dag.settings import outbox
+from mind_dag.settings.verdicts import Verdict, new_verdict
 from mind_dag.sources.channels import PERSONAL
+from mind_dag.stages.extract.facets import facet_id
+from mind_dag.stages.memory.review import (
+    evidence_for,
+    find_memory,
+    list_memories,
+    require_memory,
+    review_queue,
+    verdict_on,
+)
+from mind_dag.stages.render.inert import inline
+from mind_dag.stages.run import Run
 from mind_dag.store.schemas import Row
-from mind_dag.system.places import name_of
 
 # The `via` of what the agent did by itself, and of what the user answered in the client's own dialog.
 BY_AGENT, BY_USER = "mcp", "mcp-elicitation"
@@ -49,7 +57,7 @@ def suggest(answers: Answers, text: str, named: str | None) -> str:
             return f"Not added: that is memory {memory['memory_id']}, which is {memory['status']}."
     repeats = (v for v in _verdicts(run) if (v.action, v.text, v.project) == ("suggest", verdict.text, project))
     if not (earlier := next((v for v in repeats if not v.quotes), None)):
-        outbox.send(run.home, [verdict])
+        send(run.home, [verdict])
     return (
         f"Saved as candidate {_id_of(earlier or verdict)} for {name_of(project) if project else 'the user'}, "
         "marked as yours. It takes effect once the user accepts it, through `review` or `mind review`."
@@ -134,7 +142,7 @@ def record(answers: Answers, asked: Question, decision: str | None) -> str:
     if decision is None:
         candidate = memory["status"] == "candidate"
         if reworded and candidate:
-            outbox.send(run.home, [verdict_on(snapshot, memory, "suggest", asked.text, via=BY_AGENT)])
+            send(run.home, [verdict_on(snapshot, memory, "suggest", asked.text, via=BY_AGENT)])
         accept = f"`mind review --accept {identity}`" if candidate else f"`mind review --edit {identity} TEXT`"
         return (
             f"{'Your wording is saved as a suggestion. ' * (reworded and candidate)}The user was not asked, so "
@@ -143,12 +151,12 @@ def record(answers: Answers, asked: Question, decision: str | None) -> str:
     if decision == "skip":
         return "The user did not decide. Nothing changed."
     if decision == "reject":
-        outbox.send(run.home, [verdict_on(snapshot, memory, "forget", via=BY_USER)])
+        send(run.home, [verdict_on(snapshot, memory, "forget", via=BY_USER)])
         return "The user rejected it. It is forgotten."
     verdicts = [verdict_on(snapshot, memory, "edit" if reworded else "accept", asked.text, via=BY_USER)]
     if asked.rival and decision == "replace":
         verdicts.append(verdict_on(snapshot, require_memory(run, asked.rival["older_id"]), "forget", via=BY_USER))
     elif asked.rival:
         verdicts.append(new_verdict("keep_both", asked.text, target=asked.rival["older"], via=BY_USER))
-    outbox.send(run.home, verdicts)
+    send(run.home, verdicts)
     return f"The user accepted it{' in place of the older one' * (decision == 'replace')}: {inline(asked.text, 1000)}"

@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 _INSTRUCTIONS = """\
 The user's memory: their past sessions with coding agents, their notes and commits, and the rules drawn from those.

@@ -4,15 +4,15 @@ import os
 import sys
 from pathlib import Path
 
-from mind_dag.agents.capture import JOB, request_path
+from mind_dag.admin.daemon_control import daemon_state
 from mind_dag.agents.hook import log
-from mind_dag.agents.outbox import deliver
-from mind_dag.agents.told import forget_old_sessions
+from mind_dag.agents.session_log import forget_old_sessions
+from mind_dag.core.errors import MindError
+from mind_dag.core.home import CAPTURE_JOB, CAPTURE_REQUEST_FILE
 from mind_dag.daemon.child import loggable
-from mind_dag.daemon.control import daemon_state
 from mind_dag.daemon.logs import without_message
-from mind_dag.errors import MindError
-from mind_dag.run import Reporter, Run
+from mind_dag.settings.outbox import deliver
+from mind_dag.stages.run import Reporter, Run
 from mind_dag.store import Store
 
 
@@ -23,7 +23,7 @@ class _Reporter(Reporter):
 
     def fail(self, message: str) -> None:
         super().fail(message)
-        log(self._home, JOB, loggable(message))
+        log(self._home, CAPTURE_JOB, loggable(message))
 
 
 def _capture(home: Path) -> None:
@@ -39,19 +39,19 @@ def _capture(home: Path) -> None:
 
 
 def work(home: Path) -> None:
-    request = request_path(home)
+    request = home / CAPTURE_REQUEST_FILE
     try:
         while request.exists():
-            with Store(home).sole(JOB) as alone:
+            with Store(home).sole(CAPTURE_JOB) as alone:
                 if not alone:
                     return
                 if request.exists():  # `mind uninstall` withdraws it
                     request.unlink()
                     _capture(home)
     except MindError as error:
-        log(home, JOB, loggable(str(error)))
+        log(home, CAPTURE_JOB, loggable(str(error)))
     except Exception as error:
-        log(home, JOB, without_message(error))
+        log(home, CAPTURE_JOB, without_message(error))
 
 
 if __name__ == "__main__":

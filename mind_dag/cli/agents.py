@@ -2,8 +2,8 @@
 
 import click
 
-from mind_dag.agents.hosts import EVENTS, HOSTS
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
+from mind_dag.hosts.connectable import EVENTS, HOSTS
 
 _AGENT = click.Choice(tuple(HOSTS), case_sensitive=False)
 _personal = click.option("--personal", is_flag=True, help="Let the agent search your mail and messages too.")
@@ -15,9 +15,9 @@ _home = click.option("--home", metavar="DIR", help="In place of MIND_HOME.")
 @_personal
 def connect(agent: str, personal: bool) -> None:
     """Add the hooks and the MCP server to an agent's settings."""
-    from mind_dag.agents import wiring
-    from mind_dag.choices.config import mind_home
     from mind_dag.cli.terminal import say
+    from mind_dag.core.home import mind_home
+    from mind_dag.publish.agent_settings import wiring
 
     say("\n".join(wiring.connect(mind_home(), agent, personal=personal)))
 
@@ -26,9 +26,9 @@ def connect(agent: str, personal: bool) -> None:
 @click.argument("agent", type=_AGENT, required=False)
 def disconnect(agent: str | None) -> None:
     """Take them out again: of one agent's settings, or of all."""
-    from mind_dag.agents import wiring
-    from mind_dag.choices.config import mind_home
     from mind_dag.cli.terminal import say
+    from mind_dag.core.home import mind_home
+    from mind_dag.publish.agent_settings import wiring
 
     results = [wiring.disconnect(mind_home(), name) for name in ([agent] if agent else HOSTS)]
     done, faults = ([line for lines in side for line in lines] for side in zip(*results, strict=True))
@@ -44,7 +44,7 @@ def disconnect(agent: str | None) -> None:
 def mcp(personal: bool, home: str | None) -> None:
     """Serve memory to an agent over MCP, on standard input and output."""
     from mind_dag.agents.server import new_server
-    from mind_dag.choices.config import mind_home
+    from mind_dag.core.home import mind_home
 
     new_server(mind_home(home), personal=personal).run("stdio")
 
@@ -65,9 +65,9 @@ def hook(event: str, agent: str | None, home: str | None) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 def uninstall(purge: bool, yes: bool) -> None:
     """Remove every block, feedback comment, hook, MCP entry and service."""
-    from mind_dag.agents import uninstall as removal
-    from mind_dag.choices.config import mind_home
+    from mind_dag.admin import uninstall as removal
     from mind_dag.cli.terminal import at_terminal, say
+    from mind_dag.core.home import mind_home
 
     home = mind_home()
     if purge and not yes and at_terminal():

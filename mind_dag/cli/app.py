@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 # In the order that the help lists them.
 _MODULES = (

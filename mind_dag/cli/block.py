@@ -10,7 +10,7 @@ import click
 from mind_dag.cli.common import all_option, current_project, json_option, new_run, refresh, required_project
 
 if TYPE_CHECKING:
-    from mind_dag.run import Run
+    from mind_dag.stages.run import Run
 
 
 def blocks_of(run: Run) -> dict[str, str]:
@@ -22,7 +22,7 @@ def show_changes(run: Run, projects: Collection[str] | None) -> bool:
     import difflib
 
     from mind_dag.cli.terminal import plain
-    from mind_dag.render.publish import preview
+    from mind_dag.publish.blocks import preview
 
     changes = [c for c in preview(run, run.store.snapshot()) if projects is None or c.project in projects]
     for change in changes:
@@ -70,7 +70,7 @@ def diff(everywhere: bool, check: bool) -> None:
 
 
 def _set_writing(everywhere: bool, write_block: bool) -> None:
-    from mind_dag.choices.registry import edit_registry
+    from mind_dag.settings.registry import edit_registry
 
     run = new_run()
     chosen = None if everywhere else required_project(run)
@@ -106,8 +106,8 @@ def gotcha() -> None:
 @click.option("--stack", multiple=True, help="Only for projects with this tag, such as fastapi. Repeatable.")
 def add_gotcha(title: str, workaround: str, stack: tuple[str, ...]) -> None:
     """Add a gotcha of your own."""
-    from mind_dag.extract import gotchas
-    from mind_dag.redact import redact
+    from mind_dag.core.redact import redact
+    from mind_dag.stages.extract import gotchas
 
     run = new_run()
     with run.store.lock():
@@ -120,7 +120,7 @@ def add_gotcha(title: str, workaround: str, stack: tuple[str, ...]) -> None:
 def list_gotchas(as_json: bool) -> None:
     """List your gotchas and the bundled ones."""
     from mind_dag.cli.terminal import print_rows
-    from mind_dag.extract.gotchas import load_gotchas
+    from mind_dag.stages.extract.gotchas import load_gotchas
 
     rows = [
         {"stack": ", ".join(g.stack_tags), "title": g.title, "workaround": g.workaround, "bundled": g.bundled}

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import click
 
 from mind_dag.cli.common import new_run, no_embed_option
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 _broker_option = click.option(
     "--broker", envvar="MIND_BROKER_URL", show_envvar=True, metavar="URL", help="Redis, as redis://HOST:6379/0."
@@ -46,8 +46,8 @@ def coordinate(broker: str | None, database: str | None, no_embed: bool) -> None
     from mind_dag.cli.terminal import note
     from mind_dag.cluster import jobs
     from mind_dag.cluster.folder import Folder
+    from mind_dag.core.plurals import counted
     from mind_dag.defs.cluster.job import fan_out
-    from mind_dag.system.plurals import counted
 
     run = new_run(embed=not no_embed, consult=True)
     if not (run.registry.projects or run.registry.sources or run.store.snapshot().manifest.generation):

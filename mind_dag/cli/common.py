@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 if TYPE_CHECKING:
-    from mind_dag.run import Run
+    from mind_dag.stages.run import Run
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON array.")
 all_option = click.option("--all", "everywhere", is_flag=True, help="Every project, not just this one.")
@@ -19,9 +19,9 @@ no_embed_option = click.option("--no-embed", is_flag=True, help="Leave the embed
 
 def new_run(*, full: bool = False, embed: bool = False, consult: bool = False) -> Run:
     """By default a quick one, which calls no model."""
-    from mind_dag.choices.config import mind_home
     from mind_dag.cli.terminal import TerminalReporter
-    from mind_dag.run import Run
+    from mind_dag.core.home import mind_home
+    from mind_dag.stages.run import Run
 
     return Run(mind_home(), full=full, embed=embed, consult=consult, reporter=TerminalReporter())
 

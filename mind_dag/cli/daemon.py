@@ -12,7 +12,7 @@ from mind_dag.cli.common import json_option
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from mind_dag.daemon.control import State
+    from mind_dag.admin.daemon_control import State
 
 manager_option = click.option(
     "--manager", type=click.Choice(["systemd", "launchd", "schtasks"]), help="The default is this system's own."
@@ -20,7 +20,7 @@ manager_option = click.option(
 
 
 def _home(given: str | None = None) -> Path:
-    from mind_dag.choices.config import mind_home
+    from mind_dag.core.home import mind_home
 
     return mind_home(given)
 
@@ -33,8 +33,8 @@ def daemon() -> None:
 @daemon.command()
 def start() -> None:
     """Start the daemon in the background."""
+    from mind_dag.admin import daemon_control as control
     from mind_dag.cli.terminal import note, say
-    from mind_dag.daemon import control
 
     running = control.daemon_state(_home())
     state = running or control.start(_home())
@@ -46,7 +46,7 @@ def start() -> None:
 @daemon.command()
 def stop() -> None:
     """Close the open sessions and stop the daemon."""
-    from mind_dag.daemon import control
+    from mind_dag.admin import daemon_control as control
 
     click.echo("Daemon stopped." if control.stop(_home()) else "The daemon is not running.")
 
@@ -64,8 +64,8 @@ def run(home: str | None) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show whether the daemon runs, and what it watches."""
+    from mind_dag.admin import daemon_control as control
     from mind_dag.cli.terminal import print_json, say
-    from mind_dag.daemon import control
 
     facts = _facts(_home(), control.daemon_state(_home()))
     if as_json:
@@ -92,10 +92,10 @@ def _facts(home: Path, state: State | None) -> dict[str, Any]:
 
     import psutil
 
-    from mind_dag.daemon.control import process_of
-    from mind_dag.errors import MindError
-    from mind_dag.extract.gotchas import load_gotchas
-    from mind_dag.run import Run
+    from mind_dag.admin.daemon_control import process_of
+    from mind_dag.core.errors import MindError
+    from mind_dag.stages.extract.gotchas import load_gotchas
+    from mind_dag.stages.run import Run
 
     facts: dict[str, Any] = {"running": bool(state), "pid": None, "started_at": None, "memory_mb": 0, "watches": 0}
     facts |= {"refreshes": 0, "last_index": None, "projects": [], "entities": 0, "global_edges": 0, "faults": []}
@@ -151,7 +151,8 @@ def logs(name: str, lines: int, follow: bool) -> None:
     import contextlib
 
     from mind_dag.cli.terminal import note, say
-    from mind_dag.daemon.logs import log_path, read_log
+    from mind_dag.core.home import log_path
+    from mind_dag.daemon.logs import read_log
 
     path = log_path(_home(), name)
     if not path.exists():
@@ -166,8 +167,8 @@ def logs(name: str, lines: int, follow: bool) -> None:
 @manager_option
 def install(only_print: bool, manager: str | None) -> None:
     """Start the daemon now and at every login."""
+    from mind_dag.admin import service
     from mind_dag.cli.terminal import note, say
-    from mind_dag.daemon import service
 
     if only_print:
         described = service.describe(_home(), manager)
@@ -181,8 +182,8 @@ def install(only_print: bool, manager: str | None) -> None:
 @manager_option
 def uninstall(manager: str | None) -> None:
     """Stop the service, and no longer start it at login."""
+    from mind_dag.admin import service
     from mind_dag.cli.terminal import say
-    from mind_dag.daemon import service
 
     path = service.uninstall(_home(), manager)
     say(f"Removed {path}." if path else "No service is installed.")

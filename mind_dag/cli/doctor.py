@@ -3,7 +3,7 @@
 import click
 
 from mind_dag.cli.common import json_option, new_run
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 _MARKS = {"ok": "[✓]", "warning": "[⚠]", "failure": "[✗]"}
 
@@ -16,9 +16,9 @@ def doctor(repair: bool, as_json: bool) -> None:
 
     Each failure comes with its remedy. The exit status is 1 after a failure, and 0 after warnings alone.
     """
-    from mind_dag.choices.config import mind_home
+    from mind_dag.admin.doctor import Finding, examine
     from mind_dag.cli.terminal import print_json, say
-    from mind_dag.doctor import Finding, examine
+    from mind_dag.core.home import mind_home
 
     findings = []
     if repair:

@@ -10,8 +10,8 @@ import click
 from mind_dag.cli.common import json_option, new_run, refresh
 
 if TYPE_CHECKING:
-    from mind_dag.extract.turns import Judgement
-    from mind_dag.run import Run
+    from mind_dag.stages.extract.turns import Judgement
+    from mind_dag.stages.run import Run
     from mind_dag.store.schemas import Row
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -25,9 +25,10 @@ def _judged(file: Path, exchange: str | None) -> tuple[list[Row], list[Judgement
 
     from msgspec.structs import replace
 
-    from mind_dag.choices.config import load_config, mind_home
     from mind_dag.cli.terminal import TerminalReporter
-    from mind_dag.extract.direct import judge_records, read_turns
+    from mind_dag.core.home import mind_home
+    from mind_dag.settings.config import load_config
+    from mind_dag.stages.extract.direct import judge_records, read_turns
 
     home, warn = mind_home(), TerminalReporter().warn
     settings = load_config(home).extract
@@ -43,7 +44,7 @@ def _judged(file: Path, exchange: str | None) -> tuple[list[Row], list[Judgement
 def extract(file: Path, exchange: str | None) -> None:
     """Run the extractor on JSON Lines of {id, text, previous}, with no store."""
     from mind_dag.cli.terminal import print_json
-    from mind_dag.extract.direct import shown
+    from mind_dag.stages.extract.direct import shown
 
     for record, judgement in zip(*_judged(file, exchange), strict=True):
         print_json({"id": record["id"], "score": judgement.score, "facets": shown(judgement)})
@@ -56,8 +57,8 @@ def extract(file: Path, exchange: str | None) -> None:
 def evaluate(file: Path | None, exchange: str | None, as_json: bool) -> None:
     """Score the extractor on labelled turns: FILE, or the bundled set."""
     from mind_dag.cli.terminal import print_json, say
-    from mind_dag.extract import scoring
-    from mind_dag.system.bundled import data_path
+    from mind_dag.core.bundled import data_path
+    from mind_dag.stages.extract import scoring
 
     report = scoring.evaluate(*_judged(file or data_path("eval", "turns.jsonl"), exchange))
     if as_json:
@@ -74,10 +75,10 @@ def offer_agent(run: Run, agent: str) -> bool:
     """Ask whether the user's own agent may judge their turns; only a typed yes is consent."""
     from msgspec.structs import replace
 
-    from mind_dag.choices.config import save_settings
     from mind_dag.cli.terminal import say
-    from mind_dag.extract import llm
-    from mind_dag.extract.chunks import as_turn, typed_turns
+    from mind_dag.settings.config import save_settings
+    from mind_dag.stages.extract import llm
+    from mind_dag.stages.extract.chunks import as_turn, typed_turns
 
     snapshot, settings = run.store.snapshot(), replace(run.config.extract, backend=agent)
     turns = [as_turn(row) for row in typed_turns(snapshot, list(snapshot.versions("raw_events")))]
@@ -97,9 +98,9 @@ def offer_agent(run: Run, agent: str) -> bool:
 @click.argument("name", type=click.Choice(["local", "claude", "codex"]), required=False)
 def judge(name: str | None) -> None:
     """Show or choose who judges your turns. Other back ends are set in config.toml."""
-    from mind_dag.choices.config import save_settings
     from mind_dag.cli.terminal import say
     from mind_dag.pipeline.status import model_use
+    from mind_dag.settings.config import save_settings
 
     run = new_run()
     if name == "local":

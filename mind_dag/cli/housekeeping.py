@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import click
 
 from mind_dag.cli.common import new_run, refresh
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 if TYPE_CHECKING:
-    from mind_dag.housekeeping.importing import Imported
-    from mind_dag.housekeeping.selection import Effect
-    from mind_dag.run import Run
+    from mind_dag.admin.importing import Imported
+    from mind_dag.admin.purge_selection import Effect
+    from mind_dag.stages.run import Run
 
 _LISTED, _WIDTH = 8, 100
 
@@ -31,7 +31,7 @@ def _up_to_date() -> Run:
 
 def _show(effect: Effect) -> None:
     from mind_dag.cli.terminal import say
-    from mind_dag.system.plurals import counted
+    from mind_dag.core.plurals import counted
 
     def listed(title: str, lines: list[str]) -> None:
         if lines:
@@ -67,10 +67,10 @@ def purge(
 
     Case and spacing do not matter in a phrase. Give - to type it at a prompt, out of the shell's history.
     """
-    from mind_dag.choices.purges import unfinished_marker
+    from mind_dag.admin.purge_selection import Request, plan_purge
     from mind_dag.cli.terminal import note, say
-    from mind_dag.housekeeping.erasing import record_purge, remove_old_parts
-    from mind_dag.housekeeping.selection import Request, plan_purge
+    from mind_dag.pipeline.erasing import record_purge, remove_old_parts
+    from mind_dag.settings.purges import unfinished_marker
 
     if not (phrases or threads or sources or ignored):
         raise click.UsageError("say what to purge: a phrase, --thread, --source or --ignored")
@@ -101,9 +101,9 @@ def purge(
 @click.argument("file", type=click.Path(path_type=Path))
 def export_command(file: Path) -> None:
     """Write your history, verdicts and purges to FILE, a zip, as a backup or for another machine."""
-    from mind_dag.choices.config import mind_home
+    from mind_dag.admin.exporting import check_destination, export
     from mind_dag.cli.terminal import note
-    from mind_dag.housekeeping.exporting import check_destination, export
+    from mind_dag.core.home import mind_home
 
     check_destination(mind_home(), file := file.expanduser())
     run = _up_to_date()
@@ -114,7 +114,7 @@ def export_command(file: Path) -> None:
 
 
 def _counts(rows: dict[str, int]) -> str:
-    from mind_dag.system.plurals import counted
+    from mind_dag.core.plurals import counted
 
     nouns = {
         "records": ("record", None),
@@ -132,12 +132,12 @@ def _counts(rows: dict[str, int]) -> str:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before its purges delete what is stored here.")
 def import_command(file: Path, maps: tuple[str, ...], yes: bool) -> None:
     """Merge an export into this machine's memory. Its home folder becomes yours, and repeating it is safe."""
-    from mind_dag.choices.purges import Purged
+    from mind_dag.admin.archive import open_archive
+    from mind_dag.admin.importing import Import
+    from mind_dag.admin.purge_selection import effect_of
+    from mind_dag.admin.remapping import parse_maps
     from mind_dag.cli.terminal import note, say
-    from mind_dag.housekeeping.archive import open_archive
-    from mind_dag.housekeeping.importing import Import
-    from mind_dag.housekeeping.remapping import parse_maps
-    from mind_dag.housekeeping.selection import effect_of
+    from mind_dag.settings.purges import Purged
 
     run, pairs = new_run(), parse_maps(maps)
     with open_archive(file.expanduser()) as archive:

@@ -11,7 +11,7 @@ from mind_dag.cli.common import json_option, new_run, no_embed_option, refresh
 def index(full: bool, no_embed: bool) -> None:
     """Bring every table and output up to date."""
     from mind_dag.cli.terminal import note
-    from mind_dag.system.plurals import counted
+    from mind_dag.core.plurals import counted
 
     run = new_run(full=full, embed=not no_embed, consult=True)
     before = run.store.snapshot()
@@ -29,8 +29,8 @@ def index(full: bool, no_embed: bool) -> None:
 @click.option("--views", is_flag=True, help="Print the statements that open the tables in any DuckDB.")
 def sql(query: str | None, as_json: bool, views: bool) -> None:
     """Run read-only DuckDB SQL over the tables of all projects."""
-    from mind_dag.choices.config import mind_home
     from mind_dag.cli.terminal import print_rows, say
+    from mind_dag.core.home import mind_home
     from mind_dag.store import Store
     from mind_dag.store.sql import run_sql, view_statements
 

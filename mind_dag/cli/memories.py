@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mind_dag.cli.common import all_option, current_project, json_option, new_run
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 if TYPE_CHECKING:
     from mind_dag.store.schemas import Row
@@ -25,9 +25,9 @@ def _where(memory: Row) -> str:
 def status(everywhere: bool) -> None:
     """What was learned and dropped lately, what awaits review, what is stale."""
     from mind_dag.cli.terminal import say
-    from mind_dag.memory.review import list_memories, review_queue
+    from mind_dag.core.plurals import counted
     from mind_dag.pipeline.status import lately, model_use, stale
-    from mind_dag.system.plurals import counted
+    from mind_dag.stages.memory.review import list_memories, review_queue
 
     run = new_run()
     project, snapshot = current_project(run, everywhere), run.store.snapshot()
@@ -57,7 +57,7 @@ def status(everywhere: bool) -> None:
 def memories(statuses: tuple[str, ...], everywhere: bool, as_json: bool) -> None:
     """List what is remembered, suggested, superseded or forgotten."""
     from mind_dag.cli.terminal import print_rows
-    from mind_dag.memory.review import list_memories
+    from mind_dag.stages.memory.review import list_memories
 
     run = new_run()
     rows = list_memories(run.store.snapshot(), current_project(run, everywhere), statuses)
@@ -85,8 +85,8 @@ def _cited(event: Row, quote: str) -> str:
 def why(shown_id: str) -> None:
     """Show the words that a memory or entity came from. The start of an id is enough."""
     from mind_dag.cli.terminal import say
-    from mind_dag.memory.review import evidence_for, find_memory, find_words
-    from mind_dag.system.plurals import counted
+    from mind_dag.core.plurals import counted
+    from mind_dag.stages.memory.review import evidence_for, find_memory, find_words
 
     run = new_run()
     if not (memory := find_memory(run, shown_id)):

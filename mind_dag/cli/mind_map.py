@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 import click
 
 from mind_dag.cli.common import all_option, current_project, new_run
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 if TYPE_CHECKING:
-    from mind_dag.mindmark.model import Level, MindMap
+    from mind_dag.stages.render.mindmark.model import Level, MindMap
 
 _LEVEL = click.Choice(("verbose", "dense", "ultra"))
 
 
 def _read(file: str) -> tuple[MindMap, Level]:
-    from mind_dag.mindmark.parsing import parse
-    from mind_dag.system.files import decode_text, read_text
+    from mind_dag.core.files import decode_text, read_text
+    from mind_dag.stages.render.mindmark.parsing import parse
 
     if file != "-":
         return parse(read_text(Path(file)), file)
@@ -50,9 +50,9 @@ def mind_map(context: click.Context, level: Level | None, transcript: Path | Non
         if level or transcript or everywhere:
             raise click.UsageError(f"give `{context.invoked_subcommand}` its options after its name")
         return
-    from mind_dag.mindmark.current import current_map
-    from mind_dag.mindmark.live import at_its_pressure
-    from mind_dag.mindmark.writing import render
+    from mind_dag.stages.render.mindmark.current import current_map
+    from mind_dag.stages.render.mindmark.live import at_its_pressure
+    from mind_dag.stages.render.mindmark.writing import render
 
     run = new_run()
     current = current_map(run, current_project(run, everywhere), transcript)
@@ -64,9 +64,9 @@ def mind_map(context: click.Context, level: Level | None, transcript: Path | Non
 @click.argument("new", required=False)
 def diff(old: str, new: str | None) -> None:
     """What changed from map OLD to NEW, or to the present. The status is 1 if anything did."""
-    from mind_dag.mindmark.current import current_map
-    from mind_dag.mindmark.model import LEVELS
-    from mind_dag.mindmark.operations import differences
+    from mind_dag.stages.render.mindmark.current import current_map
+    from mind_dag.stages.render.mindmark.model import LEVELS
+    from mind_dag.stages.render.mindmark.operations import differences
 
     before, level = _read(old)
     if new:
@@ -87,9 +87,9 @@ def merge(files: tuple[str, ...], level: Level | None) -> None:
     """Print the maps as one. A later file adds its new resources, and replaces those of the same name."""
     from functools import reduce
 
-    from mind_dag.mindmark.model import LEVELS
-    from mind_dag.mindmark.operations import merged
-    from mind_dag.mindmark.writing import render
+    from mind_dag.stages.render.mindmark.model import LEVELS
+    from mind_dag.stages.render.mindmark.operations import merged
+    from mind_dag.stages.render.mindmark.writing import render
 
     maps, levels = zip(*map(_read, files), strict=True)
     _print(render(reduce(merged, maps), level or min(levels, key=LEVELS.index)))
@@ -100,10 +100,10 @@ def merge(files: tuple[str, ...], level: Level | None) -> None:
 def validate(file: str | None) -> None:
     """Check a map, by default the stored one, and its checksums against the files. The status is 1 on drift."""
     from mind_dag.cli.terminal import say
-    from mind_dag.mindmark.current import stored_map
-    from mind_dag.mindmark.operations import contradictions, drift
-    from mind_dag.mindmark.stored import map_path
-    from mind_dag.system.plurals import counted
+    from mind_dag.core.plurals import counted
+    from mind_dag.stages.render.mindmark.current import stored_map
+    from mind_dag.stages.render.mindmark.operations import contradictions, drift
+    from mind_dag.stages.render.mindmark.stored import map_path
 
     run = new_run()
     project = current_project(run)
@@ -122,7 +122,7 @@ def validate(file: str | None) -> None:
 @click.option("--level", type=_LEVEL, required=True)
 def convert(file: str, level: Level) -> None:
     """Print a map at another level. FILE may be - for standard input."""
-    from mind_dag.mindmark.writing import render
+    from mind_dag.stages.render.mindmark.writing import render
 
     _print(render(_read(file)[0], level))
 

@@ -41,8 +41,9 @@ def notebook(name: str, demo: bool, port: int | None) -> None:
     import signal
     import tempfile
 
-    from mind_dag.choices.config import load_config, mind_home
-    from mind_dag.onboarding.projects import run_demo
+    from mind_dag.admin.projects import run_demo
+    from mind_dag.core.home import mind_home
+    from mind_dag.settings.config import load_config
     from mind_dag.workbench.server import serve
 
     # So that the demo's folder is removed then too.

@@ -5,7 +5,7 @@ import os
 import click
 
 from mind_dag.cli.common import json_option, new_run, refresh
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 
 @click.group()
@@ -37,9 +37,9 @@ def list_projects(as_json: bool) -> None:
 @click.argument("new", type=click.Path(exists=True, file_okay=False))
 def move(old: str, new: str) -> None:
     """Say that the history under OLD belongs to the project at NEW."""
-    from mind_dag.choices.registry import edit_registry
     from mind_dag.cli.terminal import note
-    from mind_dag.system.places import absolute, within
+    from mind_dag.core.repositories import absolute, within
+    from mind_dag.settings.registry import edit_registry
 
     if (old := absolute(old)) == (new := absolute(new)):
         raise MindError(f"{old} and {new} are the same folder")
@@ -57,9 +57,9 @@ def move(old: str, new: str) -> None:
 @click.argument("path", default=".")
 def remove(path: str) -> None:
     """Unregister a project and take its block out. Its stored history stays."""
-    from mind_dag.choices.registry import edit_registry
     from mind_dag.cli.terminal import note
-    from mind_dag.system.places import absolute
+    from mind_dag.core.repositories import absolute
+    from mind_dag.settings.registry import edit_registry
 
     with edit_registry(new_run().home) as registry:
         if not (held := registry.project(absolute(path)) or (path == "." and registry.containing(os.getcwd()))):

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from mind_dag.cli.common import all_option, current_project, json_option, new_run, refresh
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 if TYPE_CHECKING:
-    from mind_dag.choices.verdicts import Action
-    from mind_dag.run import Run
+    from mind_dag.settings.verdicts import Action
+    from mind_dag.stages.run import Run
     from mind_dag.store.schemas import Row
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
@@ -19,7 +19,7 @@ _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 
 def _decide_all(ids: tuple[str, ...], action: Action, said: str, text: str | None = None) -> None:
     from mind_dag.cli.terminal import say
-    from mind_dag.memory.review import copies_in_projects, decide, require_memory
+    from mind_dag.stages.memory.review import copies_in_projects, decide, require_memory
 
     run = new_run()
     for memory in [require_memory(run, shown_id) for shown_id in ids]:
@@ -35,9 +35,9 @@ def _decide_all(ids: tuple[str, ...], action: Action, said: str, text: str | Non
 @click.option("--user", "--all", "for_user", is_flag=True, help="About you, for every project, not just this one.")
 def remember(words: tuple[str, ...], for_user: bool) -> None:
     """Remember something, in your words."""
-    from mind_dag.choices.verdicts import add_verdicts, new_verdict
     from mind_dag.cli.terminal import say
-    from mind_dag.memory.review import require_memory
+    from mind_dag.settings.verdicts import add_verdicts, new_verdict
+    from mind_dag.stages.memory.review import require_memory
 
     run = new_run()
     verdict = new_verdict("remember", " ".join(words), project=current_project(run, for_user))
@@ -66,7 +66,7 @@ def pin(ids: tuple[str, ...], off: bool) -> None:
 def undo(shown_id: str | None) -> None:
     """Take back your latest verdict, or the latest on one memory."""
     from mind_dag.cli.terminal import say
-    from mind_dag.memory.review import undo_last
+    from mind_dag.stages.memory.review import undo_last
 
     verdict = undo_last(new_run(), shown_id)
     say(f"Undid {verdict.action}: {verdict.text}")
@@ -78,7 +78,7 @@ def undo(shown_id: str | None) -> None:
 @click.option("--agent", required=True, help="The agent's name, such as reviewer.")
 def tag(thread: str, agent: str) -> None:
     """Say which of your agents a conversation was with."""
-    from mind_dag.choices.verdicts import add_verdicts, new_verdict
+    from mind_dag.settings.verdicts import add_verdicts, new_verdict
 
     run = new_run()
     ids = run.store.snapshot().read("threads", columns=["thread_id"])["thread_id"]
@@ -100,7 +100,7 @@ def review(
 ) -> None:
     """Accept, edit or reject candidates, best first."""
     from mind_dag.cli.terminal import print_rows
-    from mind_dag.memory.review import review_queue
+    from mind_dag.stages.memory.review import review_queue
 
     if accept:
         _decide_all(accept, "accept", "Accepted")
@@ -147,7 +147,7 @@ def _new_wording(text: str) -> str:
 
 def _show(run: Run, memory: Row, place: str) -> None:
     from mind_dag.cli.terminal import plain, say
-    from mind_dag.memory.review import evidence_for
+    from mind_dag.stages.memory.review import evidence_for
 
     say(
         f"\n{place}  {memory['memory_id']}  {memory['project'] or 'about you'}"
@@ -169,9 +169,9 @@ def _show(run: Run, memory: Row, place: str) -> None:
 
 
 def review_interactively(run: Run, queue: list[Row]) -> None:
-    from mind_dag.choices.verdicts import Verdict, add_verdicts, new_verdict
     from mind_dag.cli.terminal import say
-    from mind_dag.memory.review import require_memory, verdict_on
+    from mind_dag.settings.verdicts import Verdict, add_verdicts, new_verdict
+    from mind_dag.stages.memory.review import require_memory, verdict_on
 
     snapshot, position, done = run.store.snapshot(), 0, list[tuple[int, list[Verdict]]]()
     try:

@@ -9,7 +9,7 @@ import click
 from mind_dag.cli.common import all_option, json_option
 
 if TYPE_CHECKING:
-    from mind_dag.search.hits import Hit
+    from mind_dag.stages.search.hits import Hit
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -47,12 +47,12 @@ def search(
     """
     from datetime import date
 
-    from mind_dag.choices.config import mind_home
     from mind_dag.cli.terminal import note, print_json
-    from mind_dag.search.query import search as find
-    from mind_dag.search.surroundings import open_hit
+    from mind_dag.core.home import mind_home
+    from mind_dag.stages.search.conversation import open_hit
+    from mind_dag.stages.search.query import search as find
+    from mind_dag.stages.timeline.periods import parse_period
     from mind_dag.store import Store
-    from mind_dag.timeline.periods import parse_period
 
     if bool(query) == (opened is not None):
         raise click.UsageError('give a query, such as: mind search "why did we drop redis", or --open ID')
@@ -90,8 +90,8 @@ def _project(named: str | None) -> str | None:
     """A folder that is named need be neither registered nor still there: its history may have come from a source."""
     import os
 
-    from mind_dag.choices.config import mind_home
-    from mind_dag.choices.registry import load_registry
+    from mind_dag.core.home import mind_home
+    from mind_dag.settings.registry import load_registry
 
     folder = os.path.realpath(os.path.expanduser(named)) if named else os.getcwd()
     registered = load_registry(mind_home()).containing(folder)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from mind_dag.cli.common import json_option, new_run
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 
 @click.group()
@@ -20,12 +20,12 @@ def source() -> None:
 @click.option("--project", type=click.Path(), help="File everything in it under this project.")
 def add(kind: str, path: str, project: str | None) -> None:
     """Add a file, or a folder to search. It is read whole by the next `mind index`."""
-    from mind_dag.choices.registry import Source, edit_registry
     from mind_dag.cli.terminal import note
-    from mind_dag.ingest.discovery import files_in
+    from mind_dag.core.plurals import counted
+    from mind_dag.core.repositories import absolute
+    from mind_dag.settings.registry import Source, edit_registry
     from mind_dag.sources.kinds import KINDS
-    from mind_dag.system.places import absolute
-    from mind_dag.system.plurals import counted
+    from mind_dag.stages.ingest.discovery import files_in
 
     if (kind := kind.lower()) not in KINDS:
         raise MindError(f"unknown kind of source {kind!r}; the kinds are {', '.join(KINDS)}")
@@ -42,10 +42,10 @@ def add(kind: str, path: str, project: str | None) -> None:
 @json_option
 def list_sources(as_json: bool) -> None:
     """List the sources that were added, and the agent folders that were found."""
-    from mind_dag.choices.registry import Source
     from mind_dag.cli.terminal import print_rows
-    from mind_dag.ingest.discovery import files_in
+    from mind_dag.settings.registry import Source
     from mind_dag.sources.kinds import KINDS
+    from mind_dag.stages.ingest.discovery import files_in
 
     run = new_run()
     roots = [Path(project.path) for project in run.projects]
@@ -73,9 +73,9 @@ def list_sources(as_json: bool) -> None:
 @click.argument("words", nargs=-1, required=True, metavar="[KIND] PATH")
 def remove(words: tuple[str, ...]) -> None:
     """Stop reading a source. What was read from it stays."""
-    from mind_dag.choices.registry import edit_registry
     from mind_dag.cli.terminal import note
-    from mind_dag.system.places import absolute
+    from mind_dag.core.repositories import absolute
+    from mind_dag.settings.registry import edit_registry
 
     *kinds, path = words
     with edit_registry(new_run().home) as registry:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from mind_dag.cli.common import new_run, no_embed_option
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
-    from mind_dag.run import Run
+    from mind_dag.stages.run import Run
 
 
 @click.command()
@@ -23,8 +23,8 @@ def demo(folder: Path | None) -> None:
     import shlex
     import tempfile
 
+    from mind_dag.admin.projects import run_demo
     from mind_dag.cli.terminal import TerminalReporter, say
-    from mind_dag.onboarding.projects import run_demo
 
     if folder and folder.exists() and any(folder.iterdir()):
         raise MindError(f"{folder} is not empty; name a new folder for the demo")
@@ -42,13 +42,13 @@ def demo(folder: Path | None) -> None:
 @no_embed_option
 def init(paths: tuple[Path, ...], yes: bool, no_embed: bool) -> None:
     """Register projects, index their history, and write their blocks."""
-    from mind_dag.choices.registry import edit_registry
+    from mind_dag.admin.projects import project_root, register
     from mind_dag.cli import welcome
     from mind_dag.cli.extraction import offer_agent
     from mind_dag.cli.terminal import at_terminal, note
-    from mind_dag.extract.llm import installed_agents
-    from mind_dag.onboarding.projects import project_root, register
     from mind_dag.pipeline.running import index
+    from mind_dag.settings.registry import edit_registry
+    from mind_dag.stages.extract.llm import installed_agents
 
     run, asking = new_run(), at_terminal() and not yes
     roots = list(dict.fromkeys(map(project_root, paths))) or _roots_from_here(run, asking)
@@ -85,8 +85,8 @@ def init(paths: tuple[Path, ...], yes: bool, no_embed: bool) -> None:
 
 
 def _roots_from_here(run: Run, asking: bool) -> list[str]:
+    from mind_dag.admin.projects import project_root
     from mind_dag.cli.welcome import choose_repositories
-    from mind_dag.onboarding.projects import project_root
 
     try:
         here = project_root(None)
@@ -98,10 +98,10 @@ def _roots_from_here(run: Run, asking: bool) -> list[str]:
 
 
 def _agrees_to_blocks(run: Run, roots: list[str], undecided: list[str]) -> bool:
-    from mind_dag.choices.registry import edit_registry
+    from mind_dag.admin.projects import register
     from mind_dag.cli.block import show_changes
     from mind_dag.cli.terminal import at_terminal, say
-    from mind_dag.onboarding.projects import register
+    from mind_dag.settings.registry import edit_registry
 
     for project in run.projects:
         project.write_block |= project.path in undecided
@@ -123,8 +123,8 @@ def _renewed(earlier: Run, *, consult: bool = False) -> Run:
 
 
 def _create_notes(run: Run, roots: list[str]) -> None:
+    from mind_dag.admin.projects import create_notes
     from mind_dag.cli.terminal import note
-    from mind_dag.onboarding.projects import create_notes
 
     for root in roots:
         try:
@@ -137,10 +137,10 @@ def _create_notes(run: Run, roots: list[str]) -> None:
 def _adopt_former_paths(run: Run, roots: list[str]) -> Run:
     import shlex
 
-    from mind_dag.choices.registry import edit_registry
+    from mind_dag.admin.former_paths import find_former_paths
     from mind_dag.cli.terminal import note
-    from mind_dag.onboarding.former_paths import find_former_paths
     from mind_dag.pipeline.running import index
+    from mind_dag.settings.registry import edit_registry
 
     former = find_former_paths(run, roots)
     for old, root in former.possible.items():
@@ -161,7 +161,7 @@ def _summaries(run: Run, roots: list[str]) -> list[str]:
 
 
 def _summary(project: str, events: DataFrame) -> str:
-    from mind_dag.system.plurals import counted
+    from mind_dag.core.plurals import counted
 
     turns = events.filter(role="user")
     agents = f" ({', '.join(turns['source'].unique().sort())})" if turns.height else ""

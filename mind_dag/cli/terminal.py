@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-from mind_dag.run import Reporter
+from mind_dag.stages.run import Reporter
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
+from mind_dag.core.home import DAGSTER_FOLDER
 
 if TYPE_CHECKING:
     import socket
@@ -42,15 +43,15 @@ def become(arguments: list[str], environment: dict[str, str]) -> NoReturn:
 @click.option("--port", default=3000, show_default=True, type=click.IntRange(1, 65535))
 def ui(port: int) -> None:
     """Open the asset graph in Dagster, on this machine only."""
-    from mind_dag.choices.config import mind_home
     from mind_dag.cli.terminal import note
+    from mind_dag.core.bundled import shipped
+    from mind_dag.core.files import write_atomic
+    from mind_dag.core.home import mind_home
     from mind_dag.store import Store
-    from mind_dag.system.bundled import shipped
-    from mind_dag.system.files import write_atomic
 
     listening_on(port).close()
     home = mind_home()
-    instance = home / "dagster"
+    instance = home / DAGSTER_FOLDER
     with Store(home).lock():
         if not (instance / "dagster.yaml").exists():
             write_atomic(instance / "dagster.yaml", shipped("dagster.yaml").read_bytes())

@@ -7,9 +7,9 @@ import click
 
 from mind_dag.cli.review import review_interactively
 from mind_dag.cli.terminal import note, say
-from mind_dag.errors import MindError
-from mind_dag.run import Run
-from mind_dag.system.plurals import counted
+from mind_dag.core.errors import MindError
+from mind_dag.core.plurals import counted
+from mind_dag.stages.run import Run
 
 _MOST_LISTED = 20
 _FIRST_CANDIDATES = 5
@@ -17,7 +17,7 @@ _FIRST_CANDIDATES = 5
 
 def choose_repositories(run: Run, here: str | None) -> list[str]:
     """`here`, and those of the others in the user's history that they pick."""
-    from mind_dag.ingest.survey import repositories_in_history
+    from mind_dag.admin.repositories_in_history import repositories_in_history
 
     found = repositories_in_history() if run.config.sources.discover else []
     others = [(root, count) for root, count in found if root != here and not run.registry.project(root)]
@@ -44,7 +44,7 @@ def choose_repositories(run: Run, here: str | None) -> list[str]:
 
 
 def offer_review(run: Run, roots: list[str]) -> None:
-    from mind_dag.memory.review import review_queue
+    from mind_dag.stages.memory.review import review_queue
 
     queue = [memory for memory in review_queue(run.store.snapshot(), None) if memory["project"] in (*roots, None)]
     first = queue[:_FIRST_CANDIDATES]
@@ -54,7 +54,7 @@ def offer_review(run: Run, roots: list[str]) -> None:
 
 
 def offer_connections(home: Path) -> None:
-    from mind_dag.agents import wiring
+    from mind_dag.publish.agent_settings import wiring
 
     for agent in wiring.installed():
         try:
@@ -68,7 +68,7 @@ def offer_connections(home: Path) -> None:
 
 def offer_daemon(run: Run) -> None:
     """The daemon embeds messages in the background, so nobody waits for that here."""
-    from mind_dag.daemon import control
+    from mind_dag.admin import daemon_control as control
 
     if control.daemon_state(run.home):
         return

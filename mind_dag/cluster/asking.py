@@ -5,14 +5,14 @@ from threading import Event
 import msgspec
 
 from mind_dag.cluster.folder import Folder, chunk_size, require_same
-from mind_dag.extract import llm, replies
-from mind_dag.extract.chunks import as_turn
-from mind_dag.extract.llm.backends.base import Reply
-from mind_dag.extract.llm.calls import FAILURES_IN_A_ROW
-from mind_dag.extract.llm.failures import Waiting
-from mind_dag.extract.replies import Outcome
-from mind_dag.extract.turns import Turn
-from mind_dag.run import Run
+from mind_dag.stages.extract import llm, replies
+from mind_dag.stages.extract.chunks import as_turn
+from mind_dag.stages.extract.llm.backends.base import Reply
+from mind_dag.stages.extract.llm.calls import FAILURES_IN_A_ROW
+from mind_dag.stages.extract.llm.failures import Waiting
+from mind_dag.stages.extract.replies import Outcome
+from mind_dag.stages.extract.turns import Turn
+from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import Row
 from mind_dag.store.transaction import frame_of

@@ -7,12 +7,12 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from mind_dag.choices.config import Search
 from mind_dag.cluster.folder import Folder, chunk_size, require_same
-from mind_dag.run import Run
-from mind_dag.search import embedding
-from mind_dag.search.indexing import VECTOR_KEY
-from mind_dag.search.model import ModelUnavailable, download, local_folder, model_id, require_engine
+from mind_dag.settings.config import Search
+from mind_dag.stages.run import Run
+from mind_dag.stages.search import embedding
+from mind_dag.stages.search.indexing import VECTOR_KEY
+from mind_dag.stages.search.model import ModelUnavailable, download, local_folder, model_id, require_engine
 from mind_dag.store import Snapshot
 
 PREFIX = "embed"

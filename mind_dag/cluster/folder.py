@@ -15,13 +15,13 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from mind_dag.choices.purges import purge_ids
-from mind_dag.errors import MindError
-from mind_dag.ingest.stage import PURGED
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import TEMPORARY_SUFFIX, digest, write_synced
+from mind_dag.core.home import CLUSTER_FOLDER
+from mind_dag.settings.purges import purge_ids
+from mind_dag.stages.ingest.stage import PURGED
 from mind_dag.store import Snapshot
-from mind_dag.system.files import TEMPORARY_SUFFIX, digest, write_synced
 
-FOLDER = "cluster"
 # Each of Dagster's tasks lists all the others, so a long history gets larger chunks rather than more.
 _MOST_CHUNKS = 256
 # A file server takes about 90 s to free the locks of a machine that went down.
@@ -40,7 +40,7 @@ class Folder:
 
     def __init__(self, home: Path, name: str) -> None:
         self.home, self.name = home, name
-        self.path = home / FOLDER / name
+        self.path = home / CLUSTER_FOLDER / name
         self.job = name.partition("-")[0]
 
     @classmethod
@@ -56,7 +56,7 @@ class Folder:
 
     @classmethod
     def all_of(cls, home: Path, job: str) -> list[Folder]:
-        return [cls(home, path.name) for path in sorted((home / FOLDER).glob(f"{job}-*"))]
+        return [cls(home, path.name) for path in sorted((home / CLUSTER_FOLDER).glob(f"{job}-*"))]
 
     def is_void(self, snapshot: Snapshot) -> bool:
         """Whether a purge has come since the chunks were read. Under the writer lock, the answer holds."""

@@ -8,13 +8,13 @@ from typing import Protocol
 
 from mind_dag.cluster import asking, embedding, judging
 from mind_dag.cluster.folder import Folder
-from mind_dag.errors import MindError
-from mind_dag.extract import replies
-from mind_dag.extract.llm.calls import ATTEMPTS
+from mind_dag.core.errors import MindError
 from mind_dag.pipeline.running import run_stage
 from mind_dag.pipeline.stages import STAGES
-from mind_dag.run import Reporter, Run
-from mind_dag.search.model import ModelUnavailable
+from mind_dag.stages.extract import replies
+from mind_dag.stages.extract.llm.calls import ATTEMPTS
+from mind_dag.stages.run import Reporter, Run
+from mind_dag.stages.search.model import ModelUnavailable
 from mind_dag.store import Snapshot
 
 # Has `work` done for each of a folder's chunks, and then `commit`. Raises if it could not.

@@ -3,10 +3,10 @@
 import msgspec
 
 from mind_dag.cluster.folder import Folder, chunk_size, require_same
-from mind_dag.extract import facets
-from mind_dag.extract.chunks import as_turn
-from mind_dag.extract.turns import Turn
-from mind_dag.run import Run
+from mind_dag.stages.extract import facets
+from mind_dag.stages.extract.chunks import as_turn
+from mind_dag.stages.extract.turns import Turn
+from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import SHARD
 from mind_dag.store.transaction import frame_of

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from watchfiles import Change
 
+from mind_dag.core.files import TEMPORARY_SUFFIX
 from mind_dag.daemon.own_writes import Edit, SharedFiles, Stamp, stamp_of
 from mind_dag.daemon.plan import Outline, Plan, Role, home_outline, project_outline, sources_outline
 from mind_dag.daemon.watcher import Events, Watcher
-from mind_dag.run import Run
-from mind_dag.system.files import TEMPORARY_SUFFIX
+from mind_dag.stages.run import Run
 
 log = logging.getLogger("watcher")
 

@@ -11,20 +11,20 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from mind_dag.choices.config import mind_home
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import printable
+from mind_dag.core.home import mind_home
 from mind_dag.daemon.logs import without_message
 from mind_dag.daemon.passes import Report
-from mind_dag.errors import MindError
-from mind_dag.run import Reporter, Run
+from mind_dag.stages.run import Reporter, Run
 from mind_dag.store.schemas import TABLES
-from mind_dag.system.files import printable
 
 _QUOTED = re.compile(r"“.*”|(?<!\w)([\"']).*\1(?!\w)", re.DOTALL)
 
 
 def loggable(message: str) -> str:
     """A message may quote what it is about, and a log must not."""
-    from mind_dag.redact import redact
+    from mind_dag.core.redact import redact
 
     return printable(_QUOTED.sub("[…]", redact(message)))
 
@@ -40,9 +40,9 @@ class _Reporter(Reporter):
 
 
 def _index(home: Path, reporter: Reporter, report: Report, *, slow: bool) -> None:
-    from mind_dag.extract.replies import failures, uses_model
-    from mind_dag.ingest.saves import ingest_saves
     from mind_dag.pipeline import running as pipeline
+    from mind_dag.stages.extract.replies import failures, uses_model
+    from mind_dag.stages.ingest.saves import ingest_saves
 
     run = Run(home, embed=slow, consult=slow, origin="daemon", reporter=reporter)
     before = run.store.snapshot()

@@ -9,13 +9,11 @@ from collections.abc import Iterator
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from mind_dag.core.home import log_path
+
 MAX_BYTES, BACKUPS = 1_000_000, 3
 # Each file besides daemon.log takes the lines of these loggers.
 _PARTS = {"parser": ("parser",), "index": ("indexer", "generator")}
-
-
-def log_path(home: Path, name: str = "daemon") -> Path:
-    return home / "logs" / f"{name}.log"
 
 
 def open_logs(home: Path) -> None:

@@ -14,8 +14,10 @@ import msgspec
 import psutil
 from filelock import FileLock, Timeout
 
-from mind_dag.choices import config
-from mind_dag.daemon import control
+from mind_dag.admin import daemon_control as control
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import printable, write_atomic
+from mind_dag.core.home import DAEMON_PID_FILE
 from mind_dag.daemon.changes import Changes, Lookout
 from mind_dag.daemon.child import loggable
 from mind_dag.daemon.logs import open_logs, without_message
@@ -23,10 +25,9 @@ from mind_dag.daemon.passes import Pass, Report
 from mind_dag.daemon.schedule import Burst, Schedule
 from mind_dag.daemon.tracker import Tracker
 from mind_dag.daemon.watcher import Events, Watcher
-from mind_dag.errors import MindError
-from mind_dag.ingest.saves import Mark, leave_mark
-from mind_dag.run import Run
-from mind_dag.system.files import printable, write_atomic
+from mind_dag.settings import config
+from mind_dag.stages.ingest.saves import Mark, leave_mark
+from mind_dag.stages.run import Run
 
 log = logging.getLogger("daemon")
 
@@ -37,7 +38,7 @@ _LAST_PASS_SECONDS = 15
 def serve(home: Path) -> None:
     """Run until asked to stop."""
     control.prepare_home(home)
-    lock = FileLock(control.lock_path(home))
+    lock = FileLock(control.daemon_lock_path(home))
     try:
         lock.acquire(timeout=1, poll_interval=0.005)  # outlasts whoever is only asking whether we run
     except Timeout:
@@ -83,7 +84,7 @@ class Daemon:
             log.warning("The last daemon did not stop in order; its sessions are closed now")
             self.tracker.stop(self.state.started_at, "Daemon restarted")
         write_atomic(control.state_path(self.home), msgspec.json.encode(self.state))
-        write_atomic(self.home / "daemon.pid", f"{self.state.pid}\n".encode())  # for scripts; we never trust it
+        write_atomic(self.home / DAEMON_PID_FILE, f"{self.state.pid}\n".encode())  # for scripts; we never trust it
         try:
             self._load_settings()
             self._survey()
@@ -109,7 +110,7 @@ class Daemon:
 
     def _home_is_gone(self) -> bool:
         # Without its file, the lock would not keep a second daemon out.
-        return not control.lock_path(self.home).exists()
+        return not control.daemon_lock_path(self.home).exists()
 
     def _turn(self) -> None:
         self._save_state()
@@ -272,6 +273,6 @@ class Daemon:
         self._start("quick")
         if self.passes["quick"].finish(_LAST_PASS_SECONDS):
             self._log(self.passes["quick"])
-        for path in (control.stop_request_path(self.home), self.home / "daemon.pid", control.state_path(self.home)):
+        for path in (control.stop_request_path(self.home), self.home / DAEMON_PID_FILE, control.state_path(self.home)):
             path.unlink(missing_ok=True)
         log.info("Stopped")

@@ -6,12 +6,12 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from mind_dag.errors import MindError
-from mind_dag.render.ledger import load_ledger
+from mind_dag.core import markers
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import decode_text, digest
+from mind_dag.publish.ledger import load_ledger
 from mind_dag.sources.notes import MAX_NOTES_BYTES
 from mind_dag.store import Store
-from mind_dag.system import markers
-from mind_dag.system.files import decode_text, digest
 
 _FEEDBACK = re.compile(r"^[ \t]*<!-- MIND: .*?-->[ \t]*(?:\n|\Z)|[ \t]*<!-- MIND: .*?-->", re.MULTILINE)
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import msgspec
 
-from mind_dag.daemon.control import PYTHON, detached
+from mind_dag.admin.daemon_control import detached
+from mind_dag.core.bundled import PYTHON
 
 
 class Report(msgspec.Struct):

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
-from mind_dag.choices import registry, verdicts
-from mind_dag.choices.config import TARGET_NAMES
-from mind_dag.daemon import control
-from mind_dag.extract import gotchas
-from mind_dag.ingest.discovery import NEVER_SEARCHED
-from mind_dag.memory.instructions import instruction_files
-from mind_dag.run import Run
+from mind_dag.admin import daemon_control as control
+from mind_dag.core.home import CONFIG_FILE, GOTCHAS_FILE, PROJECTS_FILE, PROMPTS_FOLDER, VERDICTS_FILE
+from mind_dag.core.repositories import git_of
+from mind_dag.settings import registry
+from mind_dag.settings.config import TARGET_NAMES
 from mind_dag.sources import code_files
 from mind_dag.sources.kinds import KINDS, Kind
 from mind_dag.sources.notes import notes_path
-from mind_dag.system.places import git_of
+from mind_dag.stages.ingest.discovery import NEVER_SEARCHED
+from mind_dag.stages.memory.instructions import instruction_files
+from mind_dag.stages.run import Run
 
 # Files in a project's top folder that the stack is detected from.
 _MANIFESTS = (".json", ".jsonc", ".toml", ".lock", ".yaml", ".yml", ".mod", ".cfg", "requirements.txt", "file")
@@ -51,14 +51,14 @@ class Outline:
 
 def home_outline(home: Path) -> Outline:
     files = {
-        home / "config.toml": Role.SETTINGS,
-        home / registry.FILE_NAME: Role.SETTINGS,
-        home / verdicts.FILE_NAME: Role.INPUT,
-        home / gotchas.FILE_NAME: Role.INPUT,
+        home / CONFIG_FILE: Role.SETTINGS,
+        home / PROJECTS_FILE: Role.SETTINGS,
+        home / VERDICTS_FILE: Role.INPUT,
+        home / GOTCHAS_FILE: Role.INPUT,
         control.stop_request_path(home): Role.CONTROL,
-        control.lock_path(home): Role.CONTROL,
+        control.daemon_lock_path(home): Role.CONTROL,
     }
-    return Outline(files=_pairs(files), trees=frozenset({str(home / "prompts")}))
+    return Outline(files=_pairs(files), trees=frozenset({str(home / PROMPTS_FOLDER)}))
 
 
 def sources_outline(run: Run) -> Outline:

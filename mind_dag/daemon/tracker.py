@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from mind_dag.ingest.saves import Mark
-from mind_dag.system.files import printable
+from mind_dag.core.files import printable
+from mind_dag.stages.ingest.saves import Mark
 
 log = logging.getLogger("tracker")
 

@@ -12,7 +12,7 @@ from mind_dag.daemon.child import loggable
 from mind_dag.defs.resource import MindStore, discreetly
 from mind_dag.pipeline.running import run_stage
 from mind_dag.pipeline.stages import STAGES, Stage
-from mind_dag.render.inert import code
+from mind_dag.stages.render.inert import code
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import SQL_TYPES, TABLES
 

@@ -6,15 +6,15 @@ from functools import partial
 import dagster as dg
 from msgspec.structs import replace
 
+from mind_dag.core.bundled import data_path
 from mind_dag.defs.assets import assets_of
 from mind_dag.defs.resource import MindStore, discreetly
-from mind_dag.extract.direct import judge_records, read_turns
-from mind_dag.extract.scoring import evaluate
 from mind_dag.pipeline import checks
 from mind_dag.pipeline.stages import STAGES
-from mind_dag.run import Run
+from mind_dag.stages.extract.direct import judge_records, read_turns
+from mind_dag.stages.extract.scoring import evaluate
+from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
-from mind_dag.system.bundled import data_path
 
 _LEAST_PRECISION = 0.7
 _FEWEST_PUBLISHED = 10

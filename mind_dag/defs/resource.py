@@ -7,11 +7,11 @@ from typing import TypeVar
 import dagster as dg
 from pydantic import Field
 
-from mind_dag.choices.config import mind_home
+from mind_dag.core.errors import MindError
+from mind_dag.core.home import mind_home
 from mind_dag.daemon.child import loggable
 from mind_dag.daemon.logs import without_message
-from mind_dag.errors import MindError
-from mind_dag.run import Run
+from mind_dag.stages.run import Run
 
 T = TypeVar("T")
 

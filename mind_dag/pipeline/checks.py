@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from mind_dag.redact import redact
-from mind_dag.render.block import MAX_BLOCK_BYTES
+from mind_dag.core.redact import redact
+from mind_dag.stages.render.block import MAX_BLOCK_BYTES
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import polars_schema
 

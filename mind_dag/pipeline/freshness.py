@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from mind_dag.errors import MindError
-from mind_dag.ingest.discovery import source_files
-from mind_dag.ingest.history import changed_files, load_cursors
-from mind_dag.ingest.projects import changed_projects
-from mind_dag.ingest.remembered import remembered_changed
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import digest, signature
+from mind_dag.core.markers import read_block
 from mind_dag.pipeline.running import stamp_of
 from mind_dag.pipeline.stages import STAGES, Stage
-from mind_dag.render.ledger import distinct_files, load_ledger
-from mind_dag.run import Run
-from mind_dag.system.files import digest, signature
-from mind_dag.system.markers import read_block
+from mind_dag.publish.ledger import distinct_files, load_ledger
+from mind_dag.stages.ingest.discovery import source_files
+from mind_dag.stages.ingest.history import changed_files, load_cursors
+from mind_dag.stages.ingest.projects import changed_projects
+from mind_dag.stages.ingest.remembered import remembered_changed
+from mind_dag.stages.run import Run
 
 
 def _block_in(path: str) -> str | None:

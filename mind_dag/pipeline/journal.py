@@ -7,6 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from mind_dag.core.home import JOURNAL_FILE
+
 _MAX_BYTES = 200_000
 
 
@@ -19,7 +21,7 @@ class Entry(msgspec.Struct):
 
 
 def _path(home: Path) -> Path:
-    return home / "logs" / "runs.jsonl"
+    return home / JOURNAL_FILE
 
 
 def note_run(home: Path, origin: str, stage: str, rows: dict[str, int], seconds: float) -> None:

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from mind_dag.choices.purges import purge_ids
-from mind_dag.choices.verdicts import FILE_NAME, read_verdicts
+from mind_dag.core.home import VERDICTS_FILE
+from mind_dag.settings.purges import purge_ids
+from mind_dag.settings.verdicts import read_verdicts
 from mind_dag.store import Snapshot, Store
 
-REMEDY = f"Copy {FILE_NAME} back from a backup, or run `mind doctor --repair` to go on without them."
+REMEDY = f"Copy {VERDICTS_FILE} back from a backup, or run `mind doctor --repair` to go on without them."
 
 _STATE = "verdicts"
 
@@ -33,7 +34,7 @@ def lost_verdicts(store: Store) -> str | None:
     snapshot = store.snapshot()  # taken first, so that it knows of no verdict that came after the reading
     now = _now(store.home)
     lost = len(_expected(snapshot, now) - now.ids)
-    return f"{store.home / FILE_NAME}: verdicts that it once held are gone: {lost:,}" if lost else None
+    return f"{store.home / VERDICTS_FILE}: verdicts that it once held are gone: {lost:,}" if lost else None
 
 
 def note_verdicts(store: Store, *, accept_losses: bool = False) -> None:

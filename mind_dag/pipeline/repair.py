@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 
-from mind_dag.choices.verdicts import SOURCE
-from mind_dag.errors import MindError
-from mind_dag.ingest.history import Cursor, load_cursors
-from mind_dag.ingest.shards import MIRROR, REMEMBERED, destination, place_of, record_shard
+from mind_dag.core.errors import MindError
 from mind_dag.pipeline import lost_verdicts
-from mind_dag.run import Run
+from mind_dag.settings.verdicts import SOURCE
 from mind_dag.sources.kinds import KINDS
 from mind_dag.sources.reading import Bookmark
+from mind_dag.stages.ingest.history import Cursor, load_cursors
+from mind_dag.stages.ingest.shards import MIRROR, REMEMBERED, destination, place_of, record_shard
+from mind_dag.stages.run import Run
 from mind_dag.store import Damage, DamagedFile, DamagedManifest, Transaction
 from mind_dag.store.schemas import SHARD, TABLES, Row
 from mind_dag.store.transaction import frame_of

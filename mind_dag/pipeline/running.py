@@ -4,12 +4,12 @@ import pkgutil
 import time
 from collections.abc import Callable, Collection
 
+from mind_dag.core.files import digest
 from mind_dag.pipeline.journal import note_run
 from mind_dag.pipeline.repair import guarded
 from mind_dag.pipeline.stages import STAGES, Stage
-from mind_dag.run import Run
+from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot, Transaction
-from mind_dag.system.files import digest
 
 _MAX_ROUNDS = 3
 
@@ -28,7 +28,7 @@ def _build_in(transaction: Transaction, stage: Stage, run: Run, settings: str) -
     if run.full or not manifest.stamps.get(stage.name, "").startswith(f"{stage.version}:"):
         manifest.shard_stamps[stage.name] = dict.fromkeys(manifest.shard_stamps.get(stage.name, {}), "")
     elif run.days:
-        from mind_dag.timeline.periods import Period, shards_active_in
+        from mind_dag.stages.timeline.periods import Period, shards_active_in
 
         active, stamps = shards_active_in(transaction, Period(*run.days)), manifest.shard_stamps.get(stage.name, {})
         stamps.update({shard: "" for shard in stamps if shard.removeprefix("block:") in active})

@@ -3,21 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mind_dag.extract import local_version
-from mind_dag.extract.replies import consult, failures, model_versions, uses_model
-from mind_dag.ingest.stage import ingest
-from mind_dag.memory.instructions import all_instructions
-from mind_dag.memory.pairs import consult_on_pairs, pair_version
-from mind_dag.mindmark.survey import survey
-from mind_dag.render.feedback import write_feedback
-from mind_dag.render.hand_edits import forget_deleted_rules
-from mind_dag.render.own_files import write_own_files
-from mind_dag.render.publish import publish
-from mind_dag.render.surroundings import global_gotchas, surroundings
-from mind_dag.run import Run
-from mind_dag.search import seal as search_seal
-from mind_dag.search.upkeep import embed, reconcile_index
-from mind_dag.session_start.upkeep import page_settings, write_pages
+from mind_dag.core.home import MEMORY_FOLDER, MINDMARK_FOLDER
+from mind_dag.publish.blocks import publish
+from mind_dag.publish.feedback import write_feedback
+from mind_dag.publish.hand_edits import forget_deleted_rules
+from mind_dag.publish.own_files import write_hook_pages, write_own_files
+from mind_dag.stages.extract import local_version
+from mind_dag.stages.extract.replies import consult, failures, model_versions, uses_model
+from mind_dag.stages.ingest.stage import ingest
+from mind_dag.stages.memory.instructions import all_instructions
+from mind_dag.stages.memory.pairs import consult_on_pairs, pair_version
+from mind_dag.stages.render.block_inputs import global_gotchas, surroundings
+from mind_dag.stages.render.hook_pages.inputs import page_settings
+from mind_dag.stages.render.mindmark.resources import survey
+from mind_dag.stages.run import Run
+from mind_dag.stages.search import inventory
+from mind_dag.stages.search.upkeep import embed, reconcile_index
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ STAGES: tuple[Stage, ...] = (
         "raw_events",
         "sources",
         "Everything typed, answered, noted or committed, read incrementally and redacted.",
-        "timeline.events:build_raw_events",
+        "stages.timeline.events:build_raw_events",
         inputs=("records",),
         tables=("raw_events",),
         settings=_placement,
@@ -69,7 +70,7 @@ STAGES: tuple[Stage, ...] = (
         "entities",
         "extraction",
         "Decisions, issues, learnings, gotchas and next steps from notes, comments and commits.",
-        "extract.entities:build_entities",
+        "stages.extract.entities:build_entities",
         inputs=("raw_events",),
         tables=("entities", "project_state"),
         settings=_configs,
@@ -79,7 +80,7 @@ STAGES: tuple[Stage, ...] = (
         "actions",
         "sources",
         "What agents ran and edited, and whether it worked.",
-        "timeline.events:build_actions",
+        "stages.timeline.events:build_actions",
         inputs=("action_records", "records"),
         tables=("actions",),
         settings=_placement,
@@ -88,7 +89,7 @@ STAGES: tuple[Stage, ...] = (
         "sessions",
         "timeline",
         "Stretches of work on a project, split by inactivity.",
-        "timeline.activity:build_sessions",
+        "stages.timeline.activity:build_sessions",
         inputs=("raw_events",),
         tables=("sessions",),
         settings=_configs,
@@ -97,7 +98,7 @@ STAGES: tuple[Stage, ...] = (
         "threads",
         "timeline",
         "Conversations, with their titles and branches.",
-        "timeline.activity:build_threads",
+        "stages.timeline.activity:build_threads",
         inputs=("raw_events",),
         tables=("threads",),
         settings=lambda run: run.agent_tags,
@@ -106,7 +107,7 @@ STAGES: tuple[Stage, ...] = (
         "daily_chunks",
         "timeline",
         "The user's local days, across all channels.",
-        "timeline.activity:build_daily_chunks",
+        "stages.timeline.activity:build_daily_chunks",
         inputs=("raw_events",),
         tables=("daily_chunks",),
         settings=lambda run: run.zone,
@@ -115,7 +116,7 @@ STAGES: tuple[Stage, ...] = (
         "habits",
         "extraction",
         "Build, test and lint commands that keep working, and commands that keep failing.",
-        "extract.habits.stage:build_habits",
+        "stages.extract.habits.stage:build_habits",
         inputs=("actions",),
         tables=("habits",),
     ),
@@ -123,7 +124,7 @@ STAGES: tuple[Stage, ...] = (
         "facets",
         "extraction",
         "Signals worth remembering in the turns that the user typed, each with its quote.",
-        "extract.facets:build_facets",
+        "stages.extract.facets:build_facets",
         inputs=("raw_events", "threads", "replies"),
         tables=("facets", "analysis_runs", "judgements", "chunk_runs"),
         settings=_extractors,
@@ -133,10 +134,11 @@ STAGES: tuple[Stage, ...] = (
         "memories",
         "memory",
         "Facets merged into memories, with their evidence.",
-        "memory.stage:build_memories",
+        "stages.memory.stage:build_memories",
         inputs=("facets", "sessions", "actions", "replies"),
         tables=("memories", "evidence", "conflicts"),
         settings=lambda run: (run.verdicts, run.look(all_instructions), pair_version(run)),
+        version=2,
         before=forget_deleted_rules,
         again=consult_on_pairs,
     ),
@@ -144,7 +146,7 @@ STAGES: tuple[Stage, ...] = (
         "claude_md",
         "outputs",
         "The MIND:CONTEXT block in each project's instruction file.",
-        "render.block:build_blocks",
+        "stages.render.block:build_blocks",
         inputs=("raw_events", "actions", "sessions", "threads", "entities", "project_state", "habits", "memories"),
         tables=("documents",),
         settings=lambda run: (run.look(surroundings), global_gotchas(run), run.today, run.zone),
@@ -154,17 +156,17 @@ STAGES: tuple[Stage, ...] = (
         "memory_md",
         "outputs",
         "A MEMORY.md for the user, each agent and each workspace.",
-        "render.memory_md:build_memory_md",
+        "stages.render.memory_md:build_memory_md",
         inputs=("memories", "evidence"),
         tables=("documents",),
         settings=lambda run: run.home,
-        after=lambda run: write_own_files(run, "memory_md", run.home / "memory"),
+        after=lambda run: write_own_files(run, "memory_md", run.home / MEMORY_FOLDER),
     ),
     Stage(
         "summaries",
         "outputs",
         "An account of each day and week, across channels.",
-        "render.days:build_day_lines",
+        "stages.render.days:build_day_lines",
         inputs=("raw_events", "sessions", "entities", "memories"),
         tables=("summaries", "day_lines"),
         settings=lambda run: run.zone,
@@ -173,37 +175,37 @@ STAGES: tuple[Stage, ...] = (
         "search_index",
         "search",
         "Events, entities, facets and memories, indexed by their words.",
-        "search.indexing:build_search_index",
-        inputs=search_seal.INPUTS,
+        "stages.search.indexing:build_search_index",
+        inputs=inventory.INPUTS,
         tables=("search_index",),
-        version=search_seal.FORMAT,
+        version=inventory.FORMAT,
         after=reconcile_index,
     ),
     Stage(
         "mindmark",
         "outputs",
         "A MindMark map of what an agent has loaded and what it can reach, for each project and for the whole store.",
-        "mindmark.build:build_maps",
+        "stages.render.mindmark.build:build_maps",
         inputs=("raw_events", "actions", "entities", "memories", "problems"),
         tables=("documents",),
         settings=lambda run: run.look(survey)[1],
-        after=lambda run: write_own_files(run, "mindmark", run.home / "mindmark"),
+        after=lambda run: write_own_files(run, "mindmark", run.home / MINDMARK_FOLDER),
     ),
     Stage(
         "hooks",
         "outputs",
         "What hooks hand to an agent at the start of a session and with a prompt.",
-        "session_start.build:build_pages",
+        "stages.render.hook_pages.build:build_pages",
         inputs=("raw_events", "entities", "memories", "evidence"),
         tables=("documents",),
         settings=page_settings,
-        after=write_pages,
+        after=write_hook_pages,
     ),
     Stage(
         "embeddings",
         "search",
         "The meaning of everything searchable, as vectors: memories first, then the newest messages.",
-        "search.embedding:build_embeddings",
+        "stages.search.embedding:build_embeddings",
         inputs=("search_index",),
         tables=("embeddings",),
         after=embed,

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from mind_dag.extract.replies import uses_model
-from mind_dag.ingest.discovery import source_files
-from mind_dag.ingest.history import changed_files, load_cursors
-from mind_dag.ingest.projects import changed_projects
-from mind_dag.memory.review import list_memories
-from mind_dag.run import Run
+from mind_dag.stages.extract.replies import uses_model
+from mind_dag.stages.ingest.discovery import source_files
+from mind_dag.stages.ingest.history import changed_files, load_cursors
+from mind_dag.stages.ingest.projects import changed_projects
+from mind_dag.stages.memory.reasons import NoteKind
+from mind_dag.stages.memory.review import list_memories
+from mind_dag.stages.run import Run
 from mind_dag.store.schemas import Row
 
 _LATELY = 5
@@ -20,9 +21,7 @@ def lately(run: Run, project: str | None) -> tuple[list[Row], list[Row]]:
     """The memories most recently learned, and those most recently dropped."""
     memories = sorted(list_memories(run.store.snapshot(), project), key=lambda m: m["changed_at"], reverse=True)
     learned = [memory for memory in memories if memory["status"] == "active"]
-    dropped = [
-        m for m in memories if m["status"] in ("superseded", "forgotten") or (m["note"] or "").startswith("faded")
-    ]
+    dropped = [m for m in memories if m["status"] in ("superseded", "forgotten") or m["note_kind"] == NoteKind.FADED]
     return learned[:_LATELY], dropped[:_LATELY]
 
 
@@ -45,7 +44,7 @@ def stale(run: Run, project: str | None) -> Iterator[str]:
 
 
 def model_use(run: Run) -> str:
-    from mind_dag.extract import llm
+    from mind_dag.stages.extract import llm
 
     settings = run.config.extract
     if not uses_model(run):

@@ -9,7 +9,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import decode_text, digest
 from mind_dag.sources.authorship import is_someone_elses
 from mind_dag.sources.homes import AIDER_CHAT, AIDER_INPUT
 from mind_dag.sources.injected import typed_part
@@ -18,7 +19,6 @@ from mind_dag.sources.lookalikes import wrong_kind
 from mind_dag.sources.reading import Reading
 from mind_dag.sources.thread import Thread
 from mind_dag.sources.times import parse_time
-from mind_dag.system.files import decode_text, digest
 
 _SESSION = re.compile(r"^# aider chat started at (.+?)\s*$", re.MULTILINE)
 _ENTRY = re.compile(r"^# (\d{4}-\d\d-\d\d [\d:.]+)[ \t]*\n((?:\+.*\n?)+)", re.MULTILINE)

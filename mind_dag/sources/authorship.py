@@ -4,9 +4,9 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
+from mind_dag.core.git import ask_git
+from mind_dag.core.repositories import checkout_of
 from mind_dag.sources.commits import own_identity, refs_signature
-from mind_dag.system.git import ask_git
-from mind_dag.system.places import checkout_of
 
 
 def is_someone_elses(file: Path) -> bool:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
+from mind_dag.core.files import digest
 from mind_dag.sources.exports import Format, Json, first_time, namespace_of, read_export, record, string, titled
 from mind_dag.sources.injected import is_our_request, typed_part
 from mind_dag.sources.items import Event, Problem
 from mind_dag.sources.reading import Reading
-from mind_dag.system.files import digest
 
 _KNOWN_BLOCKS = ("text", "thinking", "tool_use", "tool_result")
 _NOT_PROSE = re.compile(

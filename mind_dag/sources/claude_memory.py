@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from mind_dag.core.files import decode_text, digest
 from mind_dag.sources.items import Event, Item
 from mind_dag.sources.reading import Reading
-from mind_dag.system.files import decode_text, digest
 
 _MAX_BYTES, _MAX_ITEM = 2**20, 400
 _FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---\n", re.DOTALL)

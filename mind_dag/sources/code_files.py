@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mind_dag.system.files import decode_text
-from mind_dag.system.places import git_of
+from mind_dag.core.files import decode_text
+from mind_dag.core.repositories import git_of
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from mind_dag.core.files import digest, signature
+from mind_dag.core.git import ask_git, git
+from mind_dag.core.repositories import git_folders, git_of
 from mind_dag.sources.items import Event, Problem
 from mind_dag.sources.times import parse_time
-from mind_dag.system.files import digest, signature
-from mind_dag.system.git import ask_git, git
-from mind_dag.system.places import git_folders, git_of
 
 MAX_COMMITS = 5000
 

@@ -14,11 +14,11 @@ from typing import IO, Any, NamedTuple
 
 import ijson
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import digest, encoding_of
 from mind_dag.sources.items import Event, Problem
 from mind_dag.sources.lookalikes import HEAD_BYTES, wrong_kind
 from mind_dag.sources.times import parse_time
-from mind_dag.system.files import digest, encoding_of
 
 MAX_EXPANDED_BYTES = 8 * 2**30
 MAX_CONVERSATION_BYTES = 128 * 2**20

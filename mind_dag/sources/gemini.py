@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from mind_dag.core.files import decode_text
 from mind_dag.sources.injected import is_our_request, typed_part, without_slash_command
 from mind_dag.sources.items import Item, Problem, Result
 from mind_dag.sources.lookalikes import wrong_kind
@@ -17,7 +18,6 @@ from mind_dag.sources.outcomes import OUTPUT_HEAD, shell_result
 from mind_dag.sources.reading import Reading
 from mind_dag.sources.thread import Thread, mended_json, object_of
 from mind_dag.sources.times import parse_time
-from mind_dag.system.files import decode_text
 
 _EXPECTED = "a Gemini CLI session"
 _HEADER = re.compile(r'"(?:projectHash|startTime)"')

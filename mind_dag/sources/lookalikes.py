@@ -2,7 +2,7 @@
 
 import re
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 HEAD_BYTES = 2**16
 

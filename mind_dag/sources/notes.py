@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from mind_dag.core.files import decode_text
 from mind_dag.sources.items import Event, Problem
-from mind_dag.system.files import decode_text
 
 MAX_NOTES_BYTES = 8 * 2**20
 # Larger code files are bundles or generated.

@@ -11,10 +11,10 @@ from typing import IO, Any, Literal, TypeVar, cast
 
 import msgspec
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import decode_text, encoding_of
 from mind_dag.sources.items import Problem
 from mind_dag.sources.lookalikes import HEAD_BYTES, wrong_kind
-from mind_dag.system.files import decode_text, encoding_of
 
 T = TypeVar("T")
 

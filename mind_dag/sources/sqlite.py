@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 BUSY_SECONDS = 3.0
 _MAGIC = b"SQLite format 3\0"

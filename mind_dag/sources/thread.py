@@ -13,8 +13,8 @@ from urllib.parse import unquote, urlsplit
 
 import msgspec
 
+from mind_dag.core.files import digest
 from mind_dag.sources.items import Action, Event, Result, Role
-from mind_dag.system.files import digest
 
 _COMMAND_KEYS = ("command", "cmd", "commandLine")
 _FILE_KEYS = ("file_path", "absolute_path", "target_file", "targetFile", "relativeWorkspacePath", "filePath", "path")

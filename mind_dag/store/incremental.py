@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from mind_dag.core.files import digest
 from mind_dag.store.snapshot import in_batches
 from mind_dag.store.transaction import Transaction
-from mind_dag.system.files import digest
 
 
 def stale_batches(

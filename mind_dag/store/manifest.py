@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "manifest.json"

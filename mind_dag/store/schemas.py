@@ -104,7 +104,8 @@ TABLES = {
             "memories",
             "One thing remembered.",
             "memory_id kind scope project text status confidence:real support:int agent origin pinned:bool "
-            "confirmed:bool first_said:time last_said:time changed_at:time superseded_by note omitted",
+            "confirmed:bool first_said:time last_said:time changed_at:time superseded_by note omitted "
+            "note_kind omitted_kind omitted_for",
         ),
         _table(
             "evidence",

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import msgspec
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 from mind_dag.store.manifest import MANIFEST_NAME, Blob, Manifest, Part, TableEntry, decode_manifest
 from mind_dag.store.schemas import SHARD, TABLES, polars_schema
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 from mind_dag.store.schemas import SQL_TYPES, TABLES, Table
 from mind_dag.store.snapshot import Snapshot
 

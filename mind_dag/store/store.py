@@ -8,7 +8,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import digest, sync_folder, write_atomic
+from mind_dag.core.home import DAMAGED_FOLDER, STORE_DATA_FOLDER, STORE_FOLDER, lock_path
 from mind_dag.store.manifest import (
     MANIFEST_NAME,
     Blob,
@@ -20,7 +22,6 @@ from mind_dag.store.manifest import (
 )
 from mind_dag.store.snapshot import Damage, Snapshot
 from mind_dag.store.transaction import SPARE_NAME, Transaction
-from mind_dag.system.files import digest, sync_folder, write_atomic
 
 LOCK_TIMEOUT_SECONDS = 1800
 
@@ -28,8 +29,8 @@ LOCK_TIMEOUT_SECONDS = 1800
 class Store:
     def __init__(self, home: Path) -> None:
         self.home = home
-        self.folder = home / "store" / "data"
-        self.manifest_path = home / "store" / MANIFEST_NAME
+        self.folder = home / STORE_DATA_FOLDER
+        self.manifest_path = home / STORE_FOLDER / MANIFEST_NAME
         self.spare_path = self.manifest_path.with_name(SPARE_NAME)
         self._last: tuple[bytes | None, Snapshot] | None = None
         self._checked: set[str] = set()
@@ -78,7 +79,7 @@ class Store:
     def _locked(self) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
-        lock = FileLock(self.home / "writer.lock", timeout=LOCK_TIMEOUT_SECONDS)
+        lock = FileLock(lock_path(self.home, "writer"), timeout=LOCK_TIMEOUT_SECONDS)
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             if self.home.stat().st_mode & 0o077:
@@ -99,7 +100,7 @@ class Store:
         from filelock import FileLock, Timeout
 
         self.refuse_newer()
-        lock = FileLock(self.home / f"{job}.lock", timeout=0)
+        lock = FileLock(lock_path(self.home, job), timeout=0)
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             with contextlib.suppress(Timeout):
@@ -159,7 +160,7 @@ class Store:
             content = path.read_bytes()
         except OSError:
             return None
-        aside = self.manifest_path.with_name("damaged") / f"{path.stem}.{digest(content)[:8]}{path.suffix}"
+        aside = self.home / DAMAGED_FOLDER / f"{path.stem}.{digest(content)[:8]}{path.suffix}"
         write_atomic(aside, content)
         return aside
 

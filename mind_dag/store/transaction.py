@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import TEMPORARY_SUFFIX, sync_folder, write_atomic, write_synced
 from mind_dag.store.manifest import Blob, Manifest, Part, TableEntry, encode_manifest, generation_of
 from mind_dag.store.orphans import remove_orphans
 from mind_dag.store.schemas import SHARD, polars_schema
 from mind_dag.store.snapshot import Damage, Snapshot, content_hash
-from mind_dag.system.files import TEMPORARY_SUFFIX, sync_folder, write_atomic, write_synced
 
 if TYPE_CHECKING:
     import polars as pl

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from mind_dag.choices.config import save_settings
-from mind_dag.choices.verdicts import Action, Quote, Verdict, add_verdicts, new_verdict
-from mind_dag.errors import MindError
-from mind_dag.memory.review import require_memory, verdict_on
+from mind_dag.core.errors import MindError
 from mind_dag.pipeline.running import index
-from mind_dag.run import Run
+from mind_dag.settings.config import save_settings
+from mind_dag.settings.verdicts import Action, Quote, Verdict, add_verdicts, new_verdict
+from mind_dag.stages.memory.review import require_memory, verdict_on
+from mind_dag.stages.run import Run
 from mind_dag.store.schemas import Row
 
 Keep = Literal["older", "newer", "both"]

@@ -6,16 +6,16 @@ from datetime import date
 
 import polars as pl
 
-from mind_dag.errors import MindError
-from mind_dag.run import Run
+from mind_dag.core import repositories
+from mind_dag.core.errors import MindError
+from mind_dag.stages.run import Run
+from mind_dag.stages.timeline.activity import IS_ACTIVITY, with_local_day
 from mind_dag.store import Snapshot
 from mind_dag.store.sql import run_sql
-from mind_dag.system import places
-from mind_dag.timeline.activity import IS_ACTIVITY, with_local_day
 
 
 def name_of(project: str | None) -> str:
-    return places.name_of(project) if project else "no project"
+    return repositories.name_of(project) if project else "no project"
 
 
 def projects(run: Run) -> dict[str, str]:

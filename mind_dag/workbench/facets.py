@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from mind_dag.choices.verdicts import Quote
-from mind_dag.memory.promotion import PROMOTED
-from mind_dag.run import Run
+from mind_dag.settings.verdicts import Quote
+from mind_dag.stages.memory.promotion import PROMOTED
+from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import Row
 from mind_dag.workbench.deciding import verdicts_by_quote

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from mind_dag.memory.compare import stated_in
-from mind_dag.memory.instructions import instruction_files
+from mind_dag.core.git import ask_git
 from mind_dag.pipeline.journal import runs_since
-from mind_dag.run import Run
+from mind_dag.stages.memory.compare import stated_in
+from mind_dag.stages.memory.instructions import instruction_files
+from mind_dag.stages.run import Run
 from mind_dag.store.schemas import Row
-from mind_dag.system.git import ask_git
 
 _RIGHT_AFTER = timedelta(minutes=5)
 

@@ -6,16 +6,16 @@ from functools import cache
 
 import polars as pl
 
-from mind_dag.choices.verdicts import Verdict
-from mind_dag.extract.chunks import typed_turns
-from mind_dag.extract.direct import read_turns
-from mind_dag.run import Run
+from mind_dag.core.bundled import data_path
+from mind_dag.core.files import digest
+from mind_dag.settings.verdicts import Verdict
 from mind_dag.sources.channels import PERSONAL, WRITTEN
+from mind_dag.stages.extract.chunks import typed_turns
+from mind_dag.stages.extract.direct import read_turns
+from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import SHARD, Row
 from mind_dag.store.snapshot import in_batches
-from mind_dag.system.bundled import data_path
-from mind_dag.system.files import digest
 from mind_dag.workbench.deciding import verdicts_by_quote
 
 BUNDLED, VERDICTS, HISTORY = "Bundled set", "Your verdicts", "Your history"

@@ -12,7 +12,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mind_dag.system.bundled import shipped
+from mind_dag.core.bundled import shipped
 
 NOTEBOOKS = ("memory", "quality", "tuning")
 # The browser itself refuses to fetch from, or send to, any other host.

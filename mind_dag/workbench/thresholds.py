@@ -6,10 +6,10 @@ from functools import lru_cache, partial
 import polars as pl
 from msgspec.structs import replace
 
-from mind_dag.choices.config import Extract
-from mind_dag.extract import local
-from mind_dag.extract.scoring import Agreement, agreement
-from mind_dag.extract.turns import Finding, Judgement, Turn
+from mind_dag.settings.config import Extract
+from mind_dag.stages.extract import local
+from mind_dag.stages.extract.scoring import Agreement, agreement
+from mind_dag.stages.extract.turns import Finding, Judgement, Turn
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import Row
 

@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from mind_dag.choices.config import Extract
-from mind_dag.errors import MindError
-from mind_dag.extract import llm
-from mind_dag.extract.analyses import ANALYSES, Analysis
-from mind_dag.extract.chunks import analyses_for, as_turn, typed_turns
-from mind_dag.extract.direct import shown
-from mind_dag.extract.scoring import Agreement, agreement
-from mind_dag.extract.turns import Finding, Judgement, Turn
-from mind_dag.run import Run
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import digest, read_text
+from mind_dag.core.home import PROMPT_HISTORY_FOLDER
+from mind_dag.settings.config import Extract
 from mind_dag.sources.channels import PERSONAL
+from mind_dag.stages.extract import llm
+from mind_dag.stages.extract.analyses import ANALYSES, Analysis
+from mind_dag.stages.extract.chunks import analyses_for, as_turn, typed_turns
+from mind_dag.stages.extract.direct import shown
+from mind_dag.stages.extract.scoring import Agreement, agreement
+from mind_dag.stages.extract.turns import Finding, Judgement, Turn
+from mind_dag.stages.run import Run
 from mind_dag.store.schemas import Row
 from mind_dag.store.snapshot import in_batches
-from mind_dag.system.files import digest, read_text
 from mind_dag.workbench import samples
 from mind_dag.workbench.thresholds import judge_locally
 
@@ -80,7 +81,7 @@ def analysis_named(name: str) -> Analysis:
 
 def earlier_prompts(home: Path, analysis: str) -> dict[str, str]:
     """The texts that the one in use has replaced, newest first, by the name to show."""
-    files = sorted((home / "prompts" / "history").glob(f"{analysis}.*.md"), key=lambda path: -path.stat().st_mtime_ns)
+    files = sorted((home / PROMPT_HISTORY_FOLDER).glob(f"{analysis}.*.md"), key=lambda path: -path.stat().st_mtime_ns)
     bundled = llm.load_prompts(None)[analysis].text
     saved = {f"version {path.suffixes[0][1:]}": read_text(path).strip() for path in files}
     return {name: text for name, text in saved.items() if text != bundled} | {"the bundled prompt": bundled}

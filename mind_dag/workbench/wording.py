@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from mind_dag.system.plurals import counted
+from mind_dag.core.plurals import counted
 
 TYPES = {
     "self_preference": "Preference",

@@ -11,8 +11,8 @@ from crashing.scenarios import INDEX, first
 from crashing.trials import assert_same, result_of
 from crashing.victims import Child, call_mind
 from mind_dag import Mind
+from mind_dag.core import markers
 from mind_dag.store import Store
-from mind_dag.system import markers
 
 WRITERS = 4
 _TOOLS = ("ruff", "mypy", "eslint", "prettier")
@@ -25,9 +25,9 @@ def _rule(writer, turn):
 
 def _write(world, project, writer, turns):
     """Two writers add to transcripts and index, one remembers, and one rebuilds everything."""
-    import mind_dag.choices.verdicts
+    import mind_dag.settings.verdicts
 
-    mind_dag.choices.verdicts.datetime = datetime
+    mind_dag.settings.verdicts.datetime = datetime
     session = world.session(project, day=1, name=f"writer{writer}")
     for turn in range(turns):
         if writer == 0:

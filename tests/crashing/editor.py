@@ -9,8 +9,8 @@ from servers import wait_until
 from support import MIND, block
 
 from crashing.scenarios import NOTES, first
-from mind_dag.render.feedback import without_feedback
-from mind_dag.system import markers
+from mind_dag.core import markers
+from mind_dag.publish.feedback import without_feedback
 
 
 def _save(path, content, style):

@@ -44,8 +44,8 @@ def first(world):
 
 def incremental(world):
     """New turns and notes, a rule deleted by hand, and a compaction of records whose transcript is gone."""
-    from mind_dag.ingest.stage import ingest
-    from mind_dag.run import Run
+    from mind_dag.stages.ingest.stage import ingest
+    from mind_dag.stages.run import Run
 
     project, gone = _history(world)
     world.init(project)

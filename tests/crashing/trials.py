@@ -12,9 +12,9 @@ from unittest import mock
 from crashing.scenarios import INDEX, NOTES
 from crashing.victims import Fault, FixedClock, run_mind
 from mind_dag.cli.app import mind
+from mind_dag.core import markers
 from mind_dag.store import Store
 from mind_dag.store.schemas import TABLES
-from mind_dag.system import markers
 
 # Under MIND_HOME, what tells of how a run went, or is named by chance. Tables and searches stand for the rest.
 _INCIDENTAL = ("logs", "backups", "store", "search")
@@ -134,7 +134,7 @@ class Trials:
             assert content in (self._before[name], self._after[name]), f"{name} is neither old nor new: {content!r}"
         if (content := self._users_files()["CLAUDE.md"]) != self._before["CLAUDE.md"]:
             assert markers.read_block(content) in snapshot.read("documents")["content"], "the block is not stored"
-        with contextlib.chdir(self.scenario.project), mock.patch("mind_dag.choices.verdicts.datetime", FixedClock):
+        with contextlib.chdir(self.scenario.project), mock.patch("mind_dag.settings.verdicts.datetime", FixedClock):
             self.world.mind(*(INDEX if self.scenario.took_effect() else self.scenario.command))
         assert_same(result_of(self.world), self._expected)
 

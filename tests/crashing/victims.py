@@ -20,7 +20,7 @@ from datetime import UTC, datetime
 from crashing import syscalls
 
 _PATIENCE_SECONDS = 300
-_STAGE_PACKAGES = ("store", "ingest", "timeline", "extract", "memory", "render", "search", "mindmark", "session_start")
+_STAGE_PACKAGES = ("sources", "stages", "publish", "pipeline")
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,9 @@ def _warm_up():
     import mind_dag.cli.app
     import mind_dag.cli.terminal
     import mind_dag.pipeline.running
-    from mind_dag.extract import local, notes
-    from mind_dag.extract.turns import Turn
+    from mind_dag.sources import notes_grammar as notes
+    from mind_dag.stages.extract import local
+    from mind_dag.stages.extract.turns import Turn
 
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for name in _STAGE_PACKAGES:
@@ -71,7 +72,7 @@ def _warm_up():
     # These compile their patterns on first use, and neither touches Polars.
     local.judge([Turn("", "From now on, always use pnpm instead of npm.")])
     notes.parse_notes("decided: use Postgres because we need joins")
-    mind_dag.choices.verdicts.datetime = FixedClock
+    mind_dag.settings.verdicts.datetime = FixedClock
 
 
 def _within(environment, function, *arguments):

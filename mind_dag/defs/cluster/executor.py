@@ -17,8 +17,8 @@ from dagster_celery.core_execution_loop import core_celery_execution_loop
 from dagster_celery.executor import CeleryExecutor, _submit_task
 from dagster_celery.make_app import make_app
 
+from mind_dag.core.errors import MindError
 from mind_dag.defs.cluster.servers import BEATS, QUEUE, celery_arguments, first_line, open_redis
-from mind_dag.errors import MindError
 
 # Steps with this tag run in the coordinator's own process.
 HERE = {"mind-dag/coordinator": "true"}

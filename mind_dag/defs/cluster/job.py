@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from mind_dag.choices.config import mind_home
 from mind_dag.cluster import jobs
 from mind_dag.cluster.folder import Folder
+from mind_dag.core.errors import MindError
+from mind_dag.core.home import mind_home
 from mind_dag.defs.cluster.executor import HERE, watched_celery
 from mind_dag.defs.cluster.servers import first_line, open_instance
-from mind_dag.errors import MindError
-from mind_dag.run import Reporter, Run
+from mind_dag.stages.run import Reporter, Run
 
 _FOLDER_TAG = "mind-dag/folder"
 _KEPT = "What was finished is kept, and the next run does the rest."

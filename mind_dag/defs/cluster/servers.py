@@ -11,8 +11,8 @@ import redis
 import sqlalchemy
 from dagster._core.instance.ref import InstanceRef
 
-from mind_dag.errors import MindError
-from mind_dag.system.bundled import data_path
+from mind_dag.core.bundled import data_path
+from mind_dag.core.errors import MindError
 
 QUEUE = "mind-dag"
 # For each running task, a count that its worker raises.

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from mind_dag.system.files import digest
+from mind_dag.core.files import digest
 
 _MAX_WAITING = 20
 _NOT_LETTERS = re.compile(r"\[Image #\d+\]|\W")

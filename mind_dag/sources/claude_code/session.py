@@ -6,14 +6,14 @@ from datetime import datetime
 
 import msgspec
 
-from mind_dag.redact import redact
+from mind_dag.core.files import digest
+from mind_dag.core.redact import redact
 from mind_dag.sources.claude_code import queue, tools
 from mind_dag.sources.claude_code.shapes import Block, Record, blocks_of, decode_record, texts_of, tool_input_of
 from mind_dag.sources.injected import is_our_request, typed_part, without_slash_command
 from mind_dag.sources.items import WITHDRAWN, Action, Event, Item, Problem, Role
 from mind_dag.sources.reading import Reading
 from mind_dag.sources.times import parse_time
-from mind_dag.system.files import digest
 
 _RECAP_HINT = re.compile(r"\s*\(disable recaps in /config\)\s*$")
 _MAX_SUMMARIES = 30

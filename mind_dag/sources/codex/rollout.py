@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from mind_dag.redact import redact
+from mind_dag.core.redact import redact
 from mind_dag.sources.codex.prompts import saved_prompts, typed_prompt
 from mind_dag.sources.codex.shapes import Payload, Record, decode_record, texts_of
 from mind_dag.sources.codex.tools import Calls, command_ended

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from mind_dag.core.files import digest
 from mind_dag.sources.cursor.bubbles import Bubble, Composer, decoded, first_time, items_of
 from mind_dag.sources.items import Item
 from mind_dag.sources.thread import Thread, object_of
-from mind_dag.system.files import digest
 
 # A tool call that is still running this far from the end was abandoned.
 _MAY_CHANGE = 10

@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 import msgspec
 from msgspec import Struct
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import digest
 from mind_dag.sources.cursor.bubbles import Composer, Composers, Tab, Tabs, decoded
 from mind_dag.sources.cursor.conversation import Conversation, Progress
 from mind_dag.sources.cursor.workspaces import COMPOSERS_KEY, Workspaces, item, tables_of
 from mind_dag.sources.items import Item, Problem
 from mind_dag.sources.reading import MAX_RECORD_BYTES, Reading
 from mind_dag.sources.sqlite import open_read_only
-from mind_dag.system.files import digest
 
 _TABS_KEY = "workbench.panel.aichat.view.aichat.chatdata"
 _COMPOSER, _BUBBLE = "composerData:", "bubbleId:"

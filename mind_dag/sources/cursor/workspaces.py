@@ -6,7 +6,7 @@ import sqlite3
 from functools import cached_property
 from pathlib import Path
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
 from mind_dag.sources.cursor.bubbles import Composer, Composers, decoded
 from mind_dag.sources.homes import cursor_workspace_databases
 from mind_dag.sources.sqlite import open_read_only

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import digest
 from mind_dag.sources.imessage.rows import Row, message_of
 from mind_dag.sources.items import Event, Problem
 from mind_dag.sources.lookalikes import HEAD_BYTES, wrong_kind
 from mind_dag.sources.reading import Reading
 from mind_dag.sources.sqlite import DatabaseUnavailableError, open_read_only
-from mind_dag.system.files import digest
 
 _EXPECTED = "a Messages database"
 _ANCHORS = 20

@@ -9,7 +9,8 @@ from typing import IO
 
 import msgspec
 
-from mind_dag.errors import MindError
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import digest
 from mind_dag.sources.items import WITHDRAWN, Event, Problem
 from mind_dag.sources.lookalikes import HEAD_BYTES, wrong_kind
 from mind_dag.sources.mbox import sorting
@@ -18,7 +19,6 @@ from mind_dag.sources.mbox.mime import Message
 from mind_dag.sources.mbox.quoting import fresh_text
 from mind_dag.sources.mbox.splitting import SEPARATOR, Start, messages
 from mind_dag.sources.reading import Reading
-from mind_dag.system.files import digest
 
 _NO_OWNER = (
     "none of your own addresses is known and no message is marked Sent, so nothing here counts as your words; "

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from mind_dag.core.files import digest
 from mind_dag.sources.authorship import is_someone_elses
 from mind_dag.sources.codex.prompts import typed_prompt
 from mind_dag.sources.injected import is_our_request, typed_part
@@ -17,7 +18,6 @@ from mind_dag.sources.specstory.layout import Turn, turns_of
 from mind_dag.sources.specstory.replies import Call, pieces_of
 from mind_dag.sources.thread import Thread
 from mind_dag.sources.times import parse_time
-from mind_dag.system.files import digest
 
 _SESSION = re.compile(r"<!-- (.+?) Session (\S+)")
 _TITLE = re.compile(r"^# (.*?)(?: ?\(?\d{4}-\d\d-\d\d[ _][^()\n]*\)?)?\s*$", re.MULTILINE)

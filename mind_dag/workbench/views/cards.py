@@ -6,9 +6,9 @@ from pathlib import Path
 
 import marimo as mo
 
-from mind_dag.choices.verdicts import MAX_TEXT, Action, Verdict
+from mind_dag.core.plurals import counted
+from mind_dag.settings.verdicts import MAX_TEXT, Action, Verdict
 from mind_dag.store.schemas import Row
-from mind_dag.system.plurals import counted
 from mind_dag.workbench import deciding
 from mind_dag.workbench.exploring import name_of
 from mind_dag.workbench.views.desk import Desk

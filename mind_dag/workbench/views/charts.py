@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 import marimo as mo
 
-from mind_dag.extract.scoring import Agreement
-from mind_dag.system.plurals import counted
+from mind_dag.core.plurals import counted
+from mind_dag.stages.extract.scoring import Agreement
 from mind_dag.workbench.views.markup import el
 
 WEEKS = 26

@@ -7,9 +7,9 @@ from typing import Any, Literal, ParamSpec
 
 import marimo as mo
 
-from mind_dag.choices.config import mind_home
-from mind_dag.errors import MindError
-from mind_dag.run import Run
+from mind_dag.core.errors import MindError
+from mind_dag.core.home import mind_home
+from mind_dag.stages.run import Run
 from mind_dag.store.schemas import Row
 from mind_dag.workbench.deciding import quick_run
 from mind_dag.workbench.views.markup import el, hint, ticked

@@ -7,12 +7,12 @@ from functools import partial
 
 import marimo as mo
 
-from mind_dag.render.days import account
-from mind_dag.search.hits import Hit
-from mind_dag.search.query import search
+from mind_dag.core.plurals import counted
+from mind_dag.stages.render.days import account
+from mind_dag.stages.search.hits import Hit
+from mind_dag.stages.search.query import search
+from mind_dag.stages.timeline.periods import Period
 from mind_dag.store.schemas import TABLES, Row
-from mind_dag.system.plurals import counted
-from mind_dag.timeline.periods import Period
 from mind_dag.workbench.exploring import activity, name_of, query_page
 from mind_dag.workbench.views import charts
 from mind_dag.workbench.views.desk import Desk, open_run, section

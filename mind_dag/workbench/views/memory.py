@@ -8,11 +8,11 @@ from pathlib import Path
 
 import marimo as mo
 
-from mind_dag.render.block import MAX_BLOCK_BYTES
-from mind_dag.run import Run
+from mind_dag.core.plurals import counted
+from mind_dag.stages.render.block import MAX_BLOCK_BYTES
+from mind_dag.stages.run import Run
 from mind_dag.store.schemas import Row
-from mind_dag.system.plurals import counted
-from mind_dag.workbench import deciding, repeats, told
+from mind_dag.workbench import deciding, delivery, repeats
 from mind_dag.workbench.exploring import name_of, opening_project, projects
 from mind_dag.workbench.views.cards import memory_card, source
 from mind_dag.workbench.views.desk import Desk, open_run, section
@@ -39,7 +39,7 @@ class _Lists:
 
     def __init__(self, desk: Desk, view: str, project: str | None) -> None:
         self._desk, self._view, self.run = desk, (view, project), open_run()
-        self.memories = told.memories(self.run, project)
+        self.memories = delivery.memories(self.run, project)
 
     def cards(self, name: str, listed: Sequence[Row], remark: Callable[[Row], str | None]) -> list[object]:
         now, chosen = ({memory["memory_id"]: memory for memory in each} for each in (self.memories, listed))
@@ -47,25 +47,25 @@ class _Lists:
         rows, pager = self._desk.paged((self._view, name), len(held), _PAGE)
         cards = [
             memory_card(self._desk, memory, (remark if memory["memory_id"] in chosen else _why_not)(memory))
-            for memory in told.with_evidence(self.run, held[rows])
+            for memory in delivery.with_evidence(self.run, held[rows])
         ]
         return [cards, pager] if cards else []
 
 
 def _why_not(memory: Row) -> str | None:
-    return None if told.is_about_user(memory) else memory["left_out"]
+    return None if delivery.is_about_user(memory) else memory["left_out"]
 
 
 def _is_left_out(memory: Row) -> bool:
-    return bool(memory["left_out"]) and not told.is_about_user(memory) and not told.is_echo(memory)
+    return bool(memory["left_out"]) and not delivery.is_about_user(memory) and not delivery.is_echo(memory)
 
 
 @section
 def what_is_told(desk: Desk, project: str | None) -> mo.Html:
     lists = _Lists(desk, "told", project)
     run, memories = lists.run, lists.memories
-    blocks = told.blocks(run.store.snapshot(), project).to_dicts()
-    rules, own = [m for m in memories if not m["left_out"]], list(filter(told.is_about_user, memories))
+    blocks = delivery.blocks(run.store.snapshot(), project).to_dicts()
+    rules, own = [m for m in memories if not m["left_out"]], list(filter(delivery.is_about_user, memories))
     left_out = sum(map(_is_left_out, memories))
     block = blocks[0] if project and blocks else None
     size = (
@@ -95,7 +95,7 @@ def what_is_told(desk: Desk, project: str | None) -> mo.Html:
 
 def _rest_of_block(run: Run, block: Row) -> list[mo.Html]:
     parts = []
-    for title, lines in told.explained(run.store.snapshot(), block["project"], block["content"]).items():
+    for title, lines in delivery.explained(run.store.snapshot(), block["project"], block["content"]).items():
         rows = [el("div.line", ticked(line.text), el("span.meta", line.why)) for line in lines]
         parts.append(el("div", el("div.subtitle", title), rows))
     return [heading("The rest of the block", "With where each line comes from."), el("div.card.stack", parts)] * bool(
@@ -140,12 +140,14 @@ def what_is_repeated(desk: Desk, project: str | None) -> mo.Html:
 @section
 def conflicts(desk: Desk, project: str | None) -> mo.Html:
     run = open_run()
-    unsettled = {(each["older_id"], each["newer_id"]): each for each in told.conflicts(run.store.snapshot(), project)}
+    unsettled = {
+        (each["older_id"], each["newer_id"]): each for each in delivery.conflicts(run.store.snapshot(), project)
+    }
     if not (doubts := list(desk.steady(("conflicts", project), "all", unsettled).items())):
         return nothing("No conflicts. A rule that you plainly took back is under Left out, as superseded.")
     rows, pager = desk.paged(("conflicts", project), len(doubts), _PAGE)
     ids = {memory_id for pair, _ in doubts[rows] for memory_id in pair}
-    said = {m["memory_id"]: m["said"] for m in told.with_evidence(run, [{"memory_id": each} for each in ids])}
+    said = {m["memory_id"]: m["said"] for m in delivery.with_evidence(run, [{"memory_id": each} for each in ids])}
     return el("div.stack", [_conflict(desk, doubt, said, pair in unsettled) for pair, doubt in doubts[rows]], pager)
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import marimo as mo
 
+from mind_dag.core.plurals import counted
 from mind_dag.store.schemas import Row
-from mind_dag.system.plurals import counted
 from mind_dag.workbench import facets, samples, thresholds
 from mind_dag.workbench.deciding import save_extract_settings
 from mind_dag.workbench.exploring import name_of, projects

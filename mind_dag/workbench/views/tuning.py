@@ -5,15 +5,15 @@ from functools import partial
 
 import marimo as mo
 
-from mind_dag.choices.config import Extract
-from mind_dag.errors import MindError
-from mind_dag.extract import llm
-from mind_dag.extract.analyses import ANALYSES
-from mind_dag.extract.direct import shown
-from mind_dag.extract.turns import Judgement
-from mind_dag.run import Run
+from mind_dag.core.errors import MindError
+from mind_dag.core.plurals import counted
+from mind_dag.settings.config import Extract
+from mind_dag.stages.extract import llm
+from mind_dag.stages.extract.analyses import ANALYSES
+from mind_dag.stages.extract.direct import shown
+from mind_dag.stages.extract.turns import Judgement
+from mind_dag.stages.run import Run
 from mind_dag.store.schemas import Row
-from mind_dag.system.plurals import counted
 from mind_dag.workbench import samples, trials
 from mind_dag.workbench.deciding import save_extract_settings
 from mind_dag.workbench.thresholds import is_published, is_suggested

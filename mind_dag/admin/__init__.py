@@ -1,0 +1,1 @@
+"""Setting up, checking, exporting, importing, purging and uninstalling."""

@@ -1,0 +1,202 @@
+"""The export format: a zip of JSON Lines with a versioned header. It is only ever read, never unpacked."""
+
+import contextlib
+import itertools
+import zipfile
+import zlib
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from mind_dag.core.errors import MindError
+from mind_dag.settings.config import checked_target
+from mind_dag.settings.phrases import Hash
+from mind_dag.settings.purges import Purge
+from mind_dag.settings.registry import Source
+from mind_dag.settings.verdicts import Verdict
+from mind_dag.sources.items import Result, Role
+from mind_dag.stages.extract.llm.comparing import RELATIONS
+from mind_dag.stages.extract.turns import Judgement
+from mind_dag.stages.ingest.ignoring import REMADE
+
+FORMAT_VERSION = 1
+HEADER = "mind-export.json"
+_MAX_LINE_BYTES, _BATCH_BYTES, _BATCH_ROWS = 256 * 2**20, 8 * 2**20, 25_000
+# Text packs about 5 to 30 times.
+_MAX_EXPANSION, _ANY_SIZE_UP_TO = 200, 64 * 2**20
+_EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9998, 1, 1, tzinfo=UTC)
+
+T = TypeVar("T")
+Whole = Annotated[int, Meta(gt=-(2**62), lt=2**62)]
+Time = Annotated[datetime, Meta(tz=True)]
+Name = Annotated[str, Meta(pattern=r"\A[^\x00\x1f]+\Z")]
+
+
+class _Stored(Struct, kw_only=True, omit_defaults=True):
+    source: Name
+    thread_id: str
+    ts: Time
+    path: str
+    position: Whole
+    cwd: str | None = None
+    repo: str | None = None
+    reader_version: Whole
+
+    def __post_init__(self) -> None:
+        if not _EARLIEST < self.ts < _LATEST:
+            raise ValueError("the time is out of range")
+        if self.source in REMADE:
+            raise ValueError(f"records of {self.source} come from files, never from an export")
+
+
+class Record(_Stored, kw_only=True, omit_defaults=True):
+    event_id: Hash
+    source_id: str
+    role: Role
+    kind: str
+    author: str | None = None
+    agent: str | None = None
+    text: str
+    rank: Whole
+
+
+class ActionRecord(_Stored, kw_only=True, omit_defaults=True):
+    action_id: Hash
+    tool: str | None = None
+    command: str | None = None
+    file: str | None = None
+    outcome: Result | None = None
+
+
+class Reply(Struct, omit_defaults=True):
+    key: Hash
+    reply: str
+    shard: Literal["turns", "pairs"]
+    event_id: Hash | None = None
+
+    def __post_init__(self) -> None:
+        if self.shard == "turns":
+            msgspec.json.decode(self.reply, type=Judgement)
+        elif self.reply not in RELATIONS:
+            raise ValueError("not a relation between two rules")
+
+
+MEMBERS: dict[str, Any] = {
+    "purges": Purge,
+    "verdicts": Verdict,
+    "records": Record,
+    "action_records": ActionRecord,
+    "replies": Reply,
+}
+
+
+class ExportedProject(Struct):
+    path: Name
+    id: Name
+    targets: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        _require_full_path(self.path)
+        self.targets = tuple(map(checked_target, self.targets))
+
+
+class Header(Struct):
+    format: int
+    # The user's home folder on the machine that wrote it.
+    home: Name
+    rows: dict[str, int]
+    projects: list[ExportedProject] = []
+    aliases: dict[Name, Name] = {}
+    # Only ever shown: a source is added by name on each machine.
+    sources: list[Source] = []
+    backend: str = "local"
+    settings: dict[str, dict[str, Any]] = {}
+    gotchas: list[dict[str, Any]] = []
+
+    def __post_init__(self) -> None:
+        for path in (self.home, *self.aliases.values()):
+            _require_full_path(path)
+
+
+def _require_full_path(path: str) -> None:
+    parsed = PureWindowsPath(path)  # which understands both kinds of slash
+    if not parsed.root or ".." in parsed.parts:
+        raise ValueError(f"{path!r} is not a full path")
+
+
+class _Version(Struct):
+    format: int
+
+
+class Archive:
+    def __init__(self, path: Path, members: zipfile.ZipFile) -> None:
+        self.path, self._members = path, members
+        if HEADER not in members.namelist():
+            raise MindError(f"{path}: not a mind export. For a chat export, use `mind source add`.")
+        expanded = sum(member.file_size for member in members.infolist())
+        if expanded > max(_ANY_SIZE_UP_TO, _MAX_EXPANSION * path.stat().st_size):
+            raise self.refusal(f"it expands to more than {_MAX_EXPANSION} times its size")
+        with self._reading(HEADER), members.open(HEADER) as file:
+            content = file.read(_ANY_SIZE_UP_TO)
+            if (version := msgspec.json.decode(content, type=_Version).format) > FORMAT_VERSION:
+                raise self.refusal(
+                    f"it has format {version}, and this mind-dag reads up to {FORMAT_VERSION}; upgrade it"
+                )
+            self.header = msgspec.json.decode(content, type=Header)
+
+    def refusal(self, cause: str) -> MindError:
+        return MindError(f"{self.path}: {cause}. Nothing was imported.")
+
+    @contextlib.contextmanager
+    def _reading(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except KeyError as error:
+            raise self.refusal(f"the export is damaged ({name} is missing)") from error
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError) as error:
+            raise self.refusal(f"the export is damaged ({name}: {error})") from error
+
+    def batches(self, name: str) -> Iterator[list[Any]]:
+        decode, batch, size, count = msgspec.json.Decoder(MEMBERS[name]).decode, [], 0, 0
+        with self._reading(f"{name}.jsonl"):
+            member = self._members.getinfo(f"{name}.jsonl")
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError("it is packed in another way than exports are")
+            with self._members.open(member) as file:
+                while line := file.readline(_MAX_LINE_BYTES):
+                    count += 1
+                    try:
+                        batch.append(decode(line))
+                    except ValueError as error:
+                        raise ValueError(f"line {count}: {error}") from error
+                    if (size := size + len(line)) >= _BATCH_BYTES or len(batch) >= _BATCH_ROWS:
+                        yield batch
+                        batch, size = [], 0
+            if count != self.header.rows.get(name):
+                raise ValueError(f"it has {count} lines, and the header counts {self.header.rows.get(name)}")
+        if batch:
+            yield batch
+
+    def whole(self, name: str, shape: type[T]) -> list[T]:
+        return [item for item in itertools.chain.from_iterable(self.batches(name)) if isinstance(item, shape)]
+
+    def verify(self) -> None:
+        for name in MEMBERS:
+            for _ in self.batches(name):
+                pass
+
+
+@contextlib.contextmanager
+def open_archive(path: Path) -> Iterator[Archive]:
+    try:
+        members = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, EOFError) as error:
+        raise MindError(f"{path}: not a mind export, or one that was cut short. Nothing was imported.") from error
+    except OSError as error:
+        raise MindError(f"{path}: cannot read: {error.strerror}") from error
+    with members:
+        yield Archive(path, members)

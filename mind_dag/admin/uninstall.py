@@ -1,0 +1,109 @@
+"""Taking out everything that was put into the user's files and system."""
+
+import contextlib
+import functools
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from mind_dag.admin import daemon_control as control
+from mind_dag.admin import service
+from mind_dag.admin.delete_home import delete_home
+from mind_dag.core import markers
+from mind_dag.core.errors import MindError
+from mind_dag.core.home import BACKUPS_FOLDER, CAPTURE_JOB, CAPTURE_REQUEST_FILE, lock_path
+from mind_dag.hosts.connectable import HOSTS
+from mind_dag.publish.agent_settings import wiring
+from mind_dag.publish.blocks import publish
+from mind_dag.publish.feedback import remove_feedback
+from mind_dag.publish.safe_write import edit_file, resolve_target
+from mind_dag.settings.config import TARGET_NAMES
+from mind_dag.settings.outbox import deliver
+from mind_dag.settings.registry import edit_registry, load_registry
+from mind_dag.stages.run import Reporter, Run
+from mind_dag.store import Store
+
+_CAPTURE_SECONDS = 120
+
+
+def _disconnect(home: Path, agent: str) -> Iterator[str]:
+    done, faults = wiring.disconnect(home, agent)
+    yield from done
+    if faults:
+        raise MindError("\n".join(faults))
+
+
+def _stop(home: Path) -> Iterator[str]:
+    if control.stop(home):
+        yield "Stopped the daemon"
+    if path := service.uninstall(home):
+        yield f"Removed {path}"
+    (home / CAPTURE_REQUEST_FILE).unlink(missing_ok=True)
+    deadline = time.monotonic() + _CAPTURE_SECONDS
+    while lock_path(home, CAPTURE_JOB).exists():
+        with Store(home).sole(CAPTURE_JOB) as idle:
+            if idle:
+                break
+        if time.monotonic() > deadline:
+            raise MindError("an index run that a hook started is still at work")
+        time.sleep(0.1)
+    deliver(home)
+
+
+def _take_out_recorded(home: Path) -> Iterator[str]:
+    if not (load_registry(home).projects or Store(home).manifest_path.exists()):
+        return
+    # Or the next index would put everything back.
+    with edit_registry(home) as registry:
+        for project in registry.projects:
+            project.write_block = False
+    run = Run(home, embed=False, consult=False, reporter=Reporter())
+    publish(run)
+    yield from (f"Removed the block from {path}" for path in run.reporter.written)
+    for project in run.projects:
+        if remove_feedback(run, project.path):
+            yield f"Removed the MIND comments from the notes of {project.path}"
+    # Faults in a project's settings are of no concern now.
+    if faults := [warning for warning in run.reporter.warnings if not warning.endswith(("(ignored)", "(skipped)"))]:
+        raise MindError("\n".join(faults))
+
+
+def _take_out_the_rest(home: Path) -> Iterator[str]:
+    """Blocks that the store does not know of, as after a checkout or when the store was lost."""
+    faults = []
+    for project in load_registry(home).projects:
+        for path in (Path(project.path, name) for name in dict.fromkeys((*TARGET_NAMES, *project.targets))):
+            try:
+                if os.path.isfile(path) and b"MIND:CONTEXT" in path.read_bytes():
+                    target = resolve_target(path, Path(project.path))
+                    if edit_file(target, lambda held: held and markers.without_block(held), home / BACKUPS_FOLDER):
+                        yield f"Removed the block from {path}"
+            except (MindError, OSError) as error:
+                faults.append(str(error))
+    if faults:
+        raise MindError("\n".join(faults))
+
+
+def uninstall(home: Path, *, purging: bool, say: Callable[[str], None]) -> None:
+    """Every step is tried. The store is deleted only if all of them worked, since it says what is left to do."""
+    steps: list[Callable[[Path], Iterator[str]]] = [functools.partial(_disconnect, agent=name) for name in HOSTS]
+    faults: list[str] = []
+    for step in (*steps, _stop, _take_out_recorded, _take_out_the_rest):
+        try:
+            for line in step(home):
+                say(line)
+        except (MindError, OSError) as error:
+            faults += str(error).split("\n")
+    if faults:
+        kept = " Nothing was deleted from the store." if purging else ""
+        raise MindError("\n".join([*dict.fromkeys(faults), f"Put that right, and run `mind uninstall` again.{kept}"]))
+    if purging and home.is_dir():
+        left = delete_home(home)
+        with contextlib.suppress(OSError):
+            home.rmdir()
+        say(f"Deleted the store. {home} still holds: {', '.join(left)}" if left else f"Deleted the store in {home}")
+    elif home.is_dir():
+        say(f"Your memory stays in {home}. `mind block write --all` brings the blocks back; --purge deletes it.")
+    else:
+        say(f"There is no store in {home}.")

@@ -1,0 +1,1 @@
+"""Errors, files, git, text, redaction and the paths under MIND_HOME, with no knowledge of the rest."""

@@ -1,0 +1,83 @@
+"""`MIND_HOME`, and every path under it. Each is relative: write `home / CONFIG_FILE`."""
+
+import os
+from pathlib import Path
+
+# What the user chose.
+CONFIG_FILE = "config.toml"
+PROJECTS_FILE = "projects.toml"
+VERDICTS_FILE = "verdicts.jsonl"
+GOTCHAS_FILE = "global_edges.json"
+CONNECTIONS_FILE = "connections.json"
+PROMPTS_FOLDER = "prompts"
+PROMPT_HISTORY_FOLDER = "prompts/history"
+PURGES_FOLDER = "purges"
+UNFINISHED_PURGE_FILE = "purges/unfinished"
+
+# The tables.
+STORE_FOLDER = "store"
+STORE_DATA_FOLDER = "store/data"
+DAMAGED_FOLDER = "store/damaged"
+
+# On its way into the tables.
+OUTBOX_FOLDER = "outbox"
+PENDING_SAVES_FOLDER = "daemon/pending"
+CLUSTER_FOLDER = "cluster"
+
+# Made from the tables.
+SEARCH_FOLDER = "search"
+LEXICAL_FOLDER = "search/lexical"
+VECTORS_FOLDER = "search/vectors"
+MEMORY_FOLDER = "memory"
+USER_MEMORY_FILE = "memory/user/MEMORY.md"
+MINDMARK_FOLDER = "mindmark"
+HOOKS_FOLDER = "hooks"
+HOOK_PROJECTS_FOLDER = "hooks/projects"
+
+# Copies of the user's text, taken before we change a file.
+BACKUPS_FOLDER = "backups"
+EDITS_FOLDER = "edits"
+
+# What running processes keep.
+HOOK_SESSIONS_FOLDER = "hooks/sessions"
+CAPTURE_REQUEST_FILE = "hooks/capture"
+BUDGET_FILE = "llm-budget.json"
+DAGSTER_FOLDER = "dagster"
+DAEMON_FOLDER = "daemon"
+DAEMON_PID_FILE = "daemon.pid"
+DAEMON_STATE_FILE = "daemon/state.json"
+DAEMON_STOP_FILE = "daemon/stop"
+DAEMON_TASK_FILE = "daemon/task.xml"
+LOGS_FOLDER = "logs"
+JOURNAL_FILE = "logs/runs.jsonl"
+
+# The name of the lock that a capture holds.
+CAPTURE_JOB = "capture"
+
+_HEX = "[0-9a-f]"
+_ID = _HEX * 16
+# MIND_HOME may be a folder with other things in it. These patterns match only what is ours.
+OWN_PATTERNS = f"""
+{CONFIG_FILE} {PROJECTS_FILE} {VERDICTS_FILE} {CONNECTIONS_FILE} {GOTCHAS_FILE} {BUDGET_FILE} {DAEMON_PID_FILE}
+writer.lock daemon.lock capture.lock consulting.lock embedding.lock llm-budget.lock
+store/manifest.json store/manifest.spare.json store/data/*-*-*.parquet store/data/*-*-*.json {DAMAGED_FOLDER}
+{LEXICAL_FOLDER} {VECTORS_FOLDER} {CLUSTER_FOLDER} purges/{_ID}.json {UNFINISHED_PURGE_FILE} outbox/{_ID}.json
+hooks/index.json hooks/user.json {CAPTURE_REQUEST_FILE} hooks/projects/{_ID}.json hooks/sessions/{_ID}
+memory/user/*.md memory/agents/*/*.md memory/workspaces/*-{_HEX * 6}/*.md mindmark/all.md mindmark/*-{_HEX * 8}.md
+backups/*-{_ID} edits/*-{_ID}.md prompts/*-extraction.md prompts/comparison.md prompts/history/*.md
+{DAEMON_STATE_FILE} {DAEMON_STOP_FILE} {DAEMON_TASK_FILE} {PENDING_SAVES_FOLDER}
+{JOURNAL_FILE} logs/runs.old logs/console.log logs/hooks.log
+logs/daemon.log* logs/errors.log* logs/parser.log* logs/index.log*
+"""
+
+
+def mind_home(home: Path | str | None = None) -> Path:
+    return Path(os.path.abspath(Path(home or os.environ.get("MIND_HOME") or Path.home() / ".mind").expanduser()))
+
+
+def lock_path(home: Path, job: str) -> Path:
+    return home / f"{job}.lock"
+
+
+def log_path(home: Path, name: str) -> Path:
+    return home / LOGS_FOLDER / f"{name}.log"

@@ -1,9 +1,0 @@
-"""Decisions, issues, learnings, gotchas and next steps, read from notes, code comments and commit messages."""
-
-from mind_dag.extract.notes.closing import close
-from mind_dag.extract.notes.comments import parse_comment
-from mind_dag.extract.notes.commits import parse_commit
-from mind_dag.extract.notes.document import parse_notes
-from mind_dag.extract.notes.model import Entity, Fix, Notes, ProjectState
-
-__all__ = ["Entity", "Fix", "Notes", "ProjectState", "close", "parse_comment", "parse_commit", "parse_notes"]

@@ -1,1 +1,0 @@
-"""Purging, exporting and importing: what works on the primary data as a whole."""

@@ -1,6 +1,0 @@
-"""Decide, with no model, whether two rules are the same, a reversal or different."""
-
-from mind_dag.memory.compare.instructions import stated_in
-from mind_dag.memory.compare.verdict import Verdict, compare, overturns_part, topics
-
-__all__ = ["Verdict", "compare", "overturns_part", "stated_in", "topics"]

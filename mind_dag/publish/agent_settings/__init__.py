@@ -1,0 +1,1 @@
+"""Our entries in an agent's own settings files."""

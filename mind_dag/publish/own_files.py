@@ -1,0 +1,66 @@
+"""Making the files under MIND_HOME agree with `documents`. They are wholly ours, so they are simply replaced."""
+
+import contextlib
+from pathlib import Path
+
+from msgspec import Struct
+
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import TEMPORARY_SUFFIX, write_atomic
+from mind_dag.core.home import HOOK_PROJECTS_FOLDER, HOOKS_FOLDER
+from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
+from mind_dag.stages.run import Run
+from mind_dag.store import Snapshot
+from mind_dag.store.snapshot import content_hash
+
+
+class _Written(Struct):
+    documents: int = 0
+    hashes: dict[str, str] = {}
+
+
+def _version(snapshot: Snapshot, kind: str) -> int:
+    return sum(version for shard, version in snapshot.versions("documents").items() if shard.startswith(kind))
+
+
+def _holds(path: str, expected: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return content_hash(file.read()) == expected
+    except OSError:
+        return False
+
+
+def write_own_files(run: Run, kind: str, folder: Path) -> None:
+    """`folder` ends up holding the documents of this kind, and no other Markdown."""
+    snapshot = run.store.snapshot()
+    written = snapshot.state(kind, _Written)
+    if written.documents == _version(snapshot, kind) and all(_holds(*entry) for entry in written.hashes.items()):
+        return
+    with run.store.write() as transaction:
+        shards = [shard for shard in transaction.versions("documents") if shard.startswith(kind)]
+        documents = transaction.read("documents", shards).select("path", "content")
+        contents = {path: content.encode() for path, content in documents.iter_rows()}
+        written = _Written(_version(transaction, kind), {path: content_hash(held) for path, held in contents.items()})
+        try:
+            for path, content in contents.items():
+                if not _holds(path, written.hashes[path]):
+                    write_atomic(Path(path), content)
+        except MindError as error:
+            run.reporter.fail(str(error))
+            return
+        # What a killed run was still writing goes too: it may hold text that has since been forgotten.
+        ours = [*folder.rglob("*.md"), *folder.rglob(f"*{TEMPORARY_SUFFIX}")]
+        for stale in [path for path in ours if str(path) not in contents]:
+            with contextlib.suppress(OSError):
+                stale.unlink()
+                stale.parent.rmdir()
+        transaction.put_state(kind, written)
+
+
+def write_hook_pages(run: Run) -> None:
+    write_own_files(run, HOOK_PAGES, run.home / HOOK_PROJECTS_FOLDER)
+    wanted = {run.home / HOOKS_FOLDER / page_name(project.path) for project in run.registry.projects}
+    for stale in {*(run.home / HOOK_PROJECTS_FOLDER).glob("*.json")} - wanted:
+        with contextlib.suppress(OSError):
+            stale.unlink()

@@ -1,1 +1,0 @@
-"""The files that agents read, and the care taken in writing them."""

@@ -1,0 +1,75 @@
+"""`entities` and `project_state`, from notes, code comments and commits."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from mind_dag.core.files import digest
+from mind_dag.settings.config import Parser
+from mind_dag.stages.run import Run
+from mind_dag.store import Transaction
+from mind_dag.store.incremental import stale_batches
+from mind_dag.store.schemas import SHARD, Row
+from mind_dag.store.transaction import frame_of, row_sums
+
+# Below this an entity is a guess from prose: it can be queried, but no agent is told it.
+SURE = 0.5
+
+
+def build_entities(run: Run, transaction: Transaction) -> None:
+    def settings(project: str) -> object:
+        return run.config_for(project).parser, run.zone
+
+    built = {shard for shard, stamp in transaction.manifest.shard_stamps.get("entities", {}).items() if stamp}
+    parsed = transaction.manifest.shard_stamps.setdefault("entities:written", {})
+    for batch in stale_batches(transaction, "entities", ["raw_events"], settings):
+        written = transaction.read("raw_events", batch, where=pl.col("source").is_in(["notes", "comments", "git"]))
+        # Most changes are turns, and must not cost the parsing of every commit.
+        sums = row_sums(written)
+        stamps = {shard: digest(sums.get(shard), settings(shard)) for shard in batch}
+        shards = [shard for shard in batch if shard not in built or parsed.get(shard) != stamps[shard]]
+        parsed.update(stamps)
+        entities: list[Row] = []
+        states: list[Row] = []
+        changed = written.filter(pl.col(SHARD).is_in(shards)).sort("ts", "event_id")
+        for (project,), events in changed.group_by(SHARD, maintain_order=True):
+            entities += _entities(events, run.config_for(str(project)).parser, states)
+        transaction.replace("entities", frame_of("entities", entities), shards)
+        transaction.replace("project_state", frame_of("project_state", states), shards)
+    for gone in parsed.keys() - transaction.versions("raw_events").keys():
+        del parsed[gone]
+
+
+def _entities(events: pl.DataFrame, parser: Parser, states: list[Row]) -> Iterator[Row]:
+    from mind_dag.sources.notes_grammar import Entity, close, parse_comment, parse_commit, parse_notes
+
+    found: list[tuple[Entity, Row]] = []
+    fixes = []
+    for event in events.iter_rows(named=True):
+        if event["source"] == "notes":
+            notes = parse_notes(event["text"])
+            found += [(entity, event) for entity in notes.entities]
+            stack = ", ".join(notes.state.stack) or None
+            states.append(event | {"goal": notes.state.goal, "stack": stack, "blocked": notes.state.blocked})
+        elif event["source"] == "git":
+            in_commit, fixed = parse_commit(event["text"], event["ts"].astimezone().date())
+            found += [(entity, event) for entity in in_commit]
+            fixes += fixed
+        elif comment := parse_comment(event["text"], event["position"]):
+            found.append((comment, event))
+    least = parser.confidence_threshold if parser.include_low_confidence else max(parser.confidence_threshold, SURE)
+    for entity, (_, event) in zip(close([entity for entity, _ in found], fixes), found, strict=True):
+        if entity.confidence >= least:
+            yield event | {
+                "entity_id": digest(event["event_id"], entity.line, entity.type, entity.title),
+                "type": entity.type,
+                "title": entity.title,
+                "reasoning": entity.reasoning,
+                "alternatives": "; ".join(entity.alternatives) or None,
+                "status": entity.status,
+                "confidence": entity.confidence,
+                "pinned": entity.pinned,
+                "day": entity.day,
+                "file": event["source_id"].rpartition(":")[0] if event["source"] == "comments" else None,
+                "source_line": entity.line,
+            }

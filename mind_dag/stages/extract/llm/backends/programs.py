@@ -1,0 +1,108 @@
+"""Back ends that are programs: the user's own agent, or any command that reads a prompt and prints a reply."""
+
+import json
+import os
+import re
+import shutil
+from threading import Event
+from typing import Any
+
+from mind_dag.core.errors import MindError
+from mind_dag.settings.config import Extract
+from mind_dag.stages.extract.llm.backends.base import Backend, Reply, total_tokens
+from mind_dag.stages.extract.llm.backends.child import Finished, run_child
+from mind_dag.stages.extract.llm.backends.servers import ANTHROPIC_USAGE
+from mind_dag.stages.extract.llm.failures import BadReply, Failure, TooLong, Transient
+
+# What a program prints may repeat the prompt, so it is only ever matched, never passed on.
+_CAUSES: tuple[tuple[str, type[Failure], str], ...] = (
+    (r"unknown option|unexpected argument|unrecognized", Failure, "it does not know an option; update it"),
+    (r"usage limit|hit your .{0,20}limit|credit balance|quota", Failure, "its usage limit is reached"),
+    (r"\b401\b|/login|logged in|unauthori[sz]ed|invalid api key|authenticat", Failure, "it is not logged in"),
+    (r"prompt is too long|context (?:window|length)", TooLong, "the prompt is too long; lower extract.batch_tokens"),
+    (r"\b(?:429|50[0234]|529)\b|rate.?limit|overloaded", Transient, "its service is busy"),
+    (r"connection|disconnected|timed out", Transient, "it could not reach its service"),
+)
+
+
+class Command(Backend):
+    def __init__(self, settings: Extract) -> None:
+        program, *arguments = self.command_line(settings)
+        found = shutil.which(os.path.expanduser(program))
+        if not found:
+            setting = "extract.command" if settings.backend == "command" else "extract.backend"
+            raise MindError(f"{setting}: {program} is not a program on PATH")
+        self._name = os.path.basename(program)
+        self._command = [os.path.abspath(found), *arguments]
+        self._seconds = settings.timeout_seconds
+
+    def command_line(self, settings: Extract) -> list[str]:
+        return list(settings.command)
+
+    def complete(self, prompt: str, max_tokens: int, stop: Event) -> Reply:
+        finished = run_child(self._command, prompt, {}, self._seconds, stop)
+        if finished.status:
+            raise self._failure(finished, prompt)
+        return Reply(finished.output)
+
+    def _failure(self, finished: Finished, prompt: str) -> Failure:
+        echoed = set(prompt.split("\n"))
+        said = "\n".join(line for line in f"{finished.errors}\n{finished.output}".split("\n") if line not in echoed)
+        failed = f"{self._name} failed" + (f" with status {finished.status}" if finished.status else "")
+        for pattern, kind, cause in _CAUSES:
+            if re.search(pattern, said, re.I):
+                return kind(f"{failed}: {cause}")
+        return Failure(f"{failed}; run it by hand to see why")
+
+
+class Codex(Command):
+    def command_line(self, settings: Extract) -> list[str]:
+        # Settings rather than --disable, which refuses a feature that this version does not have.
+        features = (
+            *("shell_tool", "unified_exec", "view_image", "browser_use", "computer_use"),
+            *("apps", "plugins", "hooks", "codex_hooks", "multi_agent", "memories"),
+        )
+        overrides = [*(f"features.{name}=false" for name in features), 'web_search="disabled"']
+        return [
+            *("codex", "exec", "--ephemeral", "--ignore-user-config", "--skip-git-repo-check"),
+            *("--sandbox", "read-only", "--color", "never"),
+            *(word for override in overrides for word in ("-c", override)),
+            *(("--model", settings.model) if settings.model else ()),
+            "-",
+        ]
+
+
+class Claude(Command):
+    def command_line(self, settings: Extract) -> list[str]:
+        return [
+            *("claude", "-p", "--output-format", "json", "--tools", "", "--strict-mcp-config"),
+            *("--no-session-persistence", "--disable-slash-commands", "--settings", '{"disableAllHooks":true}'),
+            *("--system-prompt", "You analyse text and reply with JSON only."),
+            *(("--model", settings.model) if settings.model else ()),
+        ]
+
+    def complete(self, prompt: str, max_tokens: int, stop: Event) -> Reply:
+        # Claude Code attaches any file named as @path, tools or not. In the items' JSON the escape reads the same.
+        prompt = prompt.replace("@", "\\u0040")
+        env = {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}
+        finished = run_child(self._command, prompt, env, self._seconds, stop)
+        result = _result(finished.output)
+        if finished.status or result.get("is_error"):
+            raise self._failure(finished._replace(output=str(result.get("result", finished.output))), prompt)
+        if not isinstance(result.get("result"), str):
+            raise BadReply("claude printed no result")
+        used = total_tokens(result.get("usage"), *ANTHROPIC_USAGE)
+        return Reply(result["result"], used, result.get("stop_reason") == "max_tokens")
+
+
+def _result(output: str) -> dict[str, Any]:
+    for text in (output, *reversed(output.split("\n"))):
+        try:
+            printed = json.loads(text)
+        except (ValueError, RecursionError):
+            continue
+        # With `verbose` in the user's settings it prints every message, the result last.
+        last = printed[-1] if isinstance(printed, list) and printed else printed
+        if isinstance(last, dict) and last.get("type") == "result":
+            return last
+    return {}

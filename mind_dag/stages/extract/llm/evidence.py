@@ -1,0 +1,102 @@
+"""Checking a model's claims against the turn that it cites."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import Any, Literal
+
+from mind_dag.stages.extract.llm.shorten import CODE_FENCE
+from mind_dag.stages.extract.turns import Finding, Judgement, Turn
+
+MAX_QUOTE = 400
+_MAX_RULE = 400
+
+Status = Literal["active", "candidate", "doubtful"]
+_STATUSES: dict[str, Status] = {"sure": "active", "unsure": "candidate", "once": "doubtful"}
+# The model's own number only orders findings within their status.
+_CONFIDENCE: dict[Status, tuple[float, float]] = {
+    "active": (0.7, 1.0),
+    "candidate": (0.35, 0.69),
+    "doubtful": (0.1, 0.34),
+}
+
+_QUOTE_MARKS = "'\"`‘’‚“”„´"
+_CODE_SPAN = re.compile(r"`([^`]+)`")
+_WORD = re.compile(r"[A-Za-z0-9_@$~./\\:=+%?&#-]+")
+_IDENTIFIER = re.compile(r"^--?[A-Za-z]|^[.$~@]\w|[_\\=]|\w[.:@]\w|[a-z][A-Z]|\d|/")
+_PLAIN = re.compile(r"e\.g|i\.e|and/or", re.I)
+# Programs whose bare names look like words.
+_COMMAND = re.compile(
+    r"\b(?:sudo|curl|wget|rm|chmod|chown|eval|bash|zsh|sh|ssh|scp|npx|npm|pnpm|yarn|pip|uv|docker|kubectl)\b|[|]|&&|\$\(",
+    re.A,
+)
+
+
+def judgement(turn: Turn, claims: Iterable[dict[str, Any]], types: Collection[str]) -> Judgement:
+    checked = [finding for claim in claims if (finding := _finding(turn, claim, types))]
+    best: dict[str, Finding] = {}
+    for finding in sorted(checked, key=lambda finding: -finding.confidence):
+        best.setdefault(finding.text.casefold(), finding)
+    findings = tuple(best.values())
+    return Judgement(findings[0].confidence if findings else 0.0, findings)
+
+
+def locate(quote: str, text: str) -> str | None:
+    """The passage of `text` that `quote` copies, up to white space and the style of quote marks."""
+    quote = quote.strip()
+    if sum(map(str.isalnum, quote)) < 3:
+        return None
+    if quote in text:
+        return quote
+    places = [place for place, character in enumerate(text) if not character.isspace()]
+    plain = str.maketrans(dict.fromkeys(_QUOTE_MARKS, "'"))
+    squeezed, wanted = "".join(text.split()).translate(plain), "".join(quote.split()).translate(plain)
+    for attempt in (wanted, wanted.strip("'")):
+        if (start := squeezed.find(attempt)) >= 0:
+            return text[places[start] : places[start + len(attempt) - 1] + 1]
+    return None
+
+
+def invents(rule: str, turn: Turn) -> bool:
+    """Whether a rewrite names a URL, command or identifier that the conversation does not."""
+    source = " ".join(f"{turn.text} {turn.previous}".lower().split())
+    words = [word.rstrip(".:?") for word in _WORD.findall(rule)]
+    names = [word for word in words if _IDENTIFIER.search(word) and not _PLAIN.fullmatch(word)]
+    # "tests/docs" may be a path or just two nouns, but a path has at least its parts in the source.
+    parts = [part for name in names for part in (name.split("/") if re.fullmatch(r"\w+/\w+", name) else [name])]
+    if any(name.lower() not in source for name in (*parts, *_CODE_SPAN.findall(rule))):
+        return True
+    return not set(_COMMAND.findall(rule.lower())) <= set(_COMMAND.findall(source))
+
+
+def _finding(turn: Turn, claim: dict[str, Any], types: Collection[str]) -> Finding | None:
+    kind, cited, rule = claim.get("type"), claim.get("quote"), claim.get("rule")
+    if not isinstance(kind, str) or kind not in types or not isinstance(cited, str):
+        return None
+    passage = locate(cited, turn.text)
+    if passage is None:
+        return None
+    quote = passage[:MAX_QUOTE].rstrip()
+    status = _STATUSES.get(str(claim.get("status")).lower(), "candidate")
+    text = " ".join(rule.encode(errors="replace").decode().split()) if isinstance(rule, str) else ""
+    trusted = 0 < len(text) <= _MAX_RULE and not invents(text, turn)
+    if not trusted:
+        text = " ".join(quote.split())
+    if status == "active" and not (trusted and quote == passage and _is_typed(passage, turn.text)):
+        status = "candidate"
+    low, high = _CONFIDENCE[status]
+    return Finding(kind, quote, text, round(low + (high - low) * _share(claim.get("p")), 3), status)
+
+
+def _is_typed(passage: str, text: str) -> bool:
+    """What stands only inside a code fence was pasted, and may be anyone's words."""
+    fences = [found.span() for found in CODE_FENCE.finditer(text)]
+    return any(
+        not any(start <= found.start() and found.end() <= end for start, end in fences)
+        for found in re.finditer(re.escape(passage), text)
+    )
+
+
+def _share(percent: object) -> float:
+    if isinstance(percent, float) and 0 <= percent <= 1:
+        return percent
+    return percent / 100 if isinstance(percent, int | float) and 0 <= percent <= 100 else 0.5

@@ -1,0 +1,83 @@
+"""The prompt files: bundled ones, the user's overrides, and their versions."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from mind_dag.core.bundled import data_path
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import digest, read_text, write_atomic
+from mind_dag.core.home import PROMPT_HISTORY_FOLDER, PROMPTS_FOLDER
+from mind_dag.stages.extract.analyses import ANALYSES
+
+# Transcript readers drop sessions that start with this line, so a request never comes back as the user's words.
+MARKER = "[mind-dag analysis request]"
+COMPARISON = "comparison"
+FACET_TYPES = {analysis.name: analysis.facet_type for analysis in ANALYSES}
+
+
+class Prompt(Struct, frozen=True):
+    analysis: str
+    text: str
+    version: str
+
+
+def load_prompts(home: Path | None) -> dict[str, Prompt]:
+    return {name: _prompt(name, _text(home, name)) for name in FACET_TYPES}
+
+
+def comparison_prompt(home: Path | None) -> Prompt:
+    return _prompt(COMPARISON, _text(home, COMPARISON))
+
+
+def comparison_version(home: Path | None) -> str:
+    return comparison_prompt(home).version
+
+
+def save_prompt(home: Path, analysis: str, text: str) -> Prompt:
+    """Override a prompt, keeping the one that it replaces under `prompts/history`."""
+    names = (*FACET_TYPES, COMPARISON)
+    if analysis not in names:
+        raise MindError(f"no prompt is called {analysis!r}; choose from {', '.join(names)}")
+    path = home / PROMPTS_FOLDER / f"{analysis}.md"
+    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    if not text:
+        raise MindError(f"{path}: a prompt cannot be empty; delete the file to use the bundled one")
+    earlier = path if os.path.exists(path) else _bundled(analysis)
+    replaced = _prompt(analysis, read_text(earlier).strip())
+    if replaced.text and replaced.text != text:
+        write_atomic(home / PROMPT_HISTORY_FOLDER / f"{analysis}.{replaced.version}.md", earlier.read_bytes())
+    write_atomic(path, f"{text}\n".encode(errors="replace"))
+    return _prompt(analysis, text)
+
+
+def instructions(prompts: Sequence[Prompt]) -> str:
+    """The shared frame around the given analyses, whatever order they come in."""
+    texts = {FACET_TYPES[prompt.analysis]: prompt.text for prompt in prompts}
+    asked = [kind for kind in FACET_TYPES.values() if kind in texts]
+    sections = [f"## {kind}\n{texts[kind]}" for kind in asked]
+    if others := [kind for kind in FACET_TYPES.values() if kind not in texts]:
+        sections.append(f"Leave out what is better called {' or '.join(others)}: that is collected separately.")
+    return _frame().replace("{types}", ", ".join(asked)).replace("{analyses}", "\n\n".join(sections))
+
+
+def _prompt(name: str, text: str) -> Prompt:
+    return Prompt(name, text, digest(text, "" if name == COMPARISON else _frame())[:8])
+
+
+def _bundled(name: str) -> Path:
+    return data_path("prompts") / f"{name}.md"
+
+
+def _frame() -> str:
+    return read_text(_bundled("frame")).strip()
+
+
+def _text(home: Path | None, name: str) -> str:
+    override = home / PROMPTS_FOLDER / f"{name}.md" if home else None
+    path = override if override and os.path.exists(override) else _bundled(name)
+    if text := read_text(path).strip():
+        return text
+    raise MindError(f"{path}: the prompt is empty; delete the file to use the bundled one")

@@ -1,0 +1,118 @@
+"""From a turn's passages to its findings."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from mind_dag.settings.config import Extract
+from mind_dag.stages.extract.local import model
+from mind_dag.stages.extract.local.lexicon import UNSPACED, Reading, read
+from mind_dag.stages.extract.local.passages import Passage, passages_of
+from mind_dag.stages.extract.local.patterns import PERSONAL, evidence, matches
+from mind_dag.stages.extract.local.prose import LONGEST_QUOTE, Span, prose_of
+from mind_dag.stages.extract.local.wording import could_be_rule, permits, stands_alone, tidy
+from mind_dag.stages.extract.turns import Finding, Judgement, Turn
+
+_NEAR_MISS = 0.15
+# What is not said outright, however likely, stays under the default publish threshold.
+_MOST_IF_IMPLIED = 0.69
+_CUED = 0.95
+_MOST_PLAIN_SENTENCES = 12
+# A personal line in a committed file costs more than a rule in a private one.
+_PERSONAL_SHARE = 0.25
+_ABOUT_OTHERS = r" (?:FAMILY|(?:MY|OUR) (?:\w+ )?PERSON|PERSON (?:is )?NAME|is PERSON|(?:MY|OUR) ROLE) "
+_THIRD_PERSON = frozenset(("she", "shes", "he", "hes", "him", "his", "her"))
+_ABOUT_SELF = r" PRIVATE | (?:IAM|I) (?:\w+ ){0,3}(?:SKILL|ROLE) "
+
+
+def judge_turn(turn: Turn, settings: Extract) -> Judgement:
+    prose = prose_of(turn.text)
+    passages = passages_of(turn, prose)
+    if prose.templated:
+        # A template says the same in every thread, so even a doubtful finding from one would become a rule.
+        return Judgement(_NEAR_MISS * max(map(_confidence, passages), default=0.0))
+    # A stray order beside a paste, or deep in a long text, is too often part of it.
+    is_plain = not prose.pasted_lines and len(passages) <= _MOST_PLAIN_SENTENCES
+    findings: dict[str, Finding] = {}
+    confidences = []
+    for at, passage in enumerate(passages):
+        span, confidence, is_muted = _with_user_cues(turn.text, passage, settings)
+        confidences.append(confidence)
+        is_near = confidence >= min(_NEAR_MISS, settings.review_threshold, settings.publish_threshold)
+        if not is_near and not (is_plain and (could_be_rule(span.of(turn.text)) or permits(span.of(turn.text)))):
+            continue
+        status = "doubtful" if is_muted else _status(confidence, span.of(turn.text), settings)
+        if at and status == "candidate" and (joined := _with_antecedent(turn.text, span, passages[at - 1].sentence)):
+            first = passages[at - 1].span.of(turn.text)
+            if not _has_phrase(joined.of(turn.text), settings.muted_cues):
+                if first in findings:
+                    confidence = max(confidence, findings.pop(first).confidence)
+                span, status = joined, _status(confidence, joined.of(turn.text), settings)
+        quote = span.of(turn.text)
+        findings[quote] = Finding(_facet_type(read(quote)), quote, tidy(quote), confidence, status)
+    return Judgement(_score(confidences), tuple(findings.values()))
+
+
+def _score(confidences: list[float]) -> float:
+    """The best sentence decides, and the next two add a little."""
+    best = sorted(confidences, reverse=True)[:3]
+    return 1 - math.prod(1 - confidence / 2**rank for rank, confidence in enumerate(best))
+
+
+def _with_user_cues(text: str, passage: Passage, settings: Extract) -> tuple[Span, float, bool]:
+    """What to quote, how sure it is, and whether the user has muted it."""
+    sentence = passage.sentence.of(text)
+    if _has_phrase(sentence, settings.muted_cues):
+        return passage.span, min(_confidence(passage), _NEAR_MISS), True
+    if _has_phrase(sentence, settings.cues):
+        return passage.sentence, max(_CUED, settings.publish_threshold), False
+    return passage.span, _confidence(passage), False
+
+
+def _confidence(passage: Passage) -> float:
+    chance = 1 / (1 + math.exp(-passage.log_odds))
+    return round(chance if passage.outright else _MOST_IF_IMPLIED * math.tanh(chance / _MOST_IF_IMPLIED), 4)
+
+
+def _status(confidence: float, quote: str, settings: Extract) -> Literal["active", "candidate", "doubtful"]:
+    if confidence >= settings.publish_threshold and stands_alone(quote):
+        return "active"
+    return "candidate" if confidence >= min(settings.review_threshold, settings.publish_threshold) else "doubtful"
+
+
+def _with_antecedent(text: str, span: Span, before: Span) -> Span | None:
+    """Takes in the sentence before, if this one needs it: "The seeds are shared. Never edit them." """
+    joined = Span(before.start, span.end)
+    is_adjacent = not text[before.end : span.start].strip(" \u3000")
+    if not is_adjacent or joined.end - joined.start > LONGEST_QUOTE or stands_alone(span.of(text)):
+        return None
+    return joined if stands_alone(before.of(text)) else None
+
+
+def _facet_type(reading: Reading) -> str:
+    if matches(_ABOUT_OTHERS, reading.shape) or not _THIRD_PERSON.isdisjoint(reading.words):
+        return "relationship_context"
+    if matches(_ABOUT_SELF, reading.shape):
+        return "self_knowledge"
+    shares = model.type_shares(model.vector(reading))
+    personal = ("self_knowledge", "relationship_context")
+    if sum(shares[name] for name in personal) >= _PERSONAL_SHARE or evidence(reading).outright & PERSONAL:
+        return max(personal, key=shares.__getitem__)
+    return max(shares, key=shares.__getitem__)
+
+
+def _has_phrase(sentence: str, phrases: Sequence[str]) -> bool:
+    return any(phrase.strip() and re.search(_phrase_pattern(phrase), _plain(sentence)) for phrase in phrases)
+
+
+def _phrase_pattern(phrase: str) -> str:
+    """Whole words only, in the scripts that have spaces."""
+    phrase, letter = _plain(phrase), rf"[^\W{UNSPACED}]"
+    before = f"(?<!{letter})" if re.match(letter, phrase[:1]) else ""
+    after = f"(?!{letter})" if re.match(letter, phrase[-1:]) else ""
+    return before + re.escape(phrase) + after
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().replace("’", "'").split())

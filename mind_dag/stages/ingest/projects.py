@@ -1,0 +1,152 @@
+"""What a registered project holds itself: notes and comments, which mirror its files, and commits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from mind_dag.core.errors import MindError
+from mind_dag.core.files import digest, signature
+from mind_dag.settings.registry import Project
+from mind_dag.sources import code_files, commits, notes
+from mind_dag.sources.items import Event, Problem
+from mind_dag.stages.ingest.shards import MIRROR, mirror_shard, place_of, record_shard
+from mind_dag.stages.run import Run
+from mind_dag.store import Snapshot, Transaction
+from mind_dag.store.schemas import SHARD
+
+if TYPE_CHECKING:
+    from mind_dag.stages.ingest.sink import Sink
+
+_STATE = "projects"
+VERSION = 1
+
+
+class Seen(Struct, omit_defaults=True):
+    notes: str | None = None
+    code: str | None = None
+    refs: str | None = None
+    tips: list[str] = []
+    faulty: list[str] = []
+
+
+def look(project: Project) -> Seen:
+    root = Path(project.path)
+    code: list[object] = []
+    for folder, files, rules in code_files.walk(root):
+        if files:
+            code += [len(rules), signature(f"{folder}/.gitignore"), *((f.path, signature(f.path)) for f in files)]
+    return Seen(
+        notes=digest(VERSION, signature(notes.notes_path(root))),
+        code=digest(VERSION, signature(root / ".gitignore"), code),
+        refs=commits.refs_signature(root),
+    )
+
+
+def changed_projects(run: Run, snapshot: Snapshot) -> dict[str, Seen | None]:
+    """What each changed project looks like now; None for one that is no longer registered."""
+    held = snapshot.state(_STATE, dict[str, Seen])
+    changed: dict[str, Seen | None] = {path: None for path in held if not run.registry.project(path)}
+    for project in run.projects:
+        now, before = look(project), held.get(project.path, Seen())
+        if run.full or (now.notes, now.code, now.refs) != (before.notes, before.code, before.refs):
+            changed[project.path] = now
+    return changed
+
+
+def read_projects_again(transaction: Transaction) -> None:
+    held = transaction.state(_STATE, dict[str, Seen])
+    transaction.put_state(_STATE, {path: Seen(faulty=seen.faulty) for path, seen in held.items()})
+
+
+def ingest_projects(run: Run, sink: Sink, changed: dict[str, Seen | None]) -> None:
+    transaction = sink.transaction
+    held = transaction.state(_STATE, dict[str, Seen])
+    mirrored: list[dict[str, Any]] = []
+    with run.reporter.progress("Reading notes and commits", len(changed)) as advance:
+        for path, now in changed.items():
+            before, project = held.pop(path, Seen()), run.registry.project(path)
+            faults: dict[str, list[Problem]] = {file: [] for file in before.faulty}
+            if now and project:
+                mirrored += _mirror(project, sink, faults, scan_code=run.full or now.code != before.code)
+                _add_commits(project, sink, faults, before, now)
+                now.faulty = sorted(file for file, found in faults.items() if found)
+                held[path] = now
+            for file, found in faults.items():
+                sink.problems(file, found)
+            advance(1)
+    sink.flush()
+    gone = [
+        shard
+        for shard in transaction.versions("records")
+        if place_of(shard)[2] == MIRROR and not run.registry.project(place_of(shard)[0])
+    ]
+    transaction.replace("records", sink.admitted(mirrored), [*map(mirror_shard, changed), *gone])
+    transaction.put_state(_STATE, held)
+
+
+def _rows(
+    project: Project, source: str, path: Path, items: Iterable[Event | Problem], faults: dict[str, list[Problem]]
+) -> list[dict[str, Any]] | None:
+    """None when the file could not be read."""
+    from mind_dag.stages.ingest.sink import event_row
+
+    rows = []
+    try:
+        for item in items:
+            if isinstance(item, Problem):
+                faults.setdefault(str(path), []).append(item)
+            else:
+                item.namespace, item.thread_id = project.id, f"{item.thread_id}:{project.id}"
+                rows.append(event_row(item, source, VERSION, str(path), project.path, limit=notes.MAX_NOTES_BYTES))
+    except FileNotFoundError:
+        return []
+    except (OSError, MindError) as error:
+        faults.setdefault(str(path), []).append(Problem(None, f"cannot read: {getattr(error, 'strerror', error)}"))
+        return None
+    return rows
+
+
+def _mirror(project: Project, sink: Sink, faults: dict[str, list[Problem]], *, scan_code: bool) -> list[dict[str, Any]]:
+    from mind_dag.sources.notes_grammar import parse_notes
+
+    root, shard = Path(project.path), mirror_shard(project.path)
+    stored = sink.transaction.read("records", [shard]).to_dicts()
+    path = notes.notes_path(root)
+    rows = _rows(project, "notes", path, notes.read_notes(root), faults)
+    if rows is None:
+        rows = [row for row in stored if row["source"] == "notes"]
+    for row in rows:
+        faults.setdefault(str(path), []).extend(Problem(*fault) for fault in parse_notes(row["text"]).problems)
+    if scan_code:
+        for _, files, rules in code_files.walk(root):
+            for file in files:
+                found: dict[str, list[Problem]] = {}
+                comments = _rows(project, "comments", Path(file), notes.read_comments(root, Path(file)), found)
+                if (comments or found) and not code_files.is_ignored(file.path, rules):
+                    rows += comments or []
+                    faults.update(found)
+    else:
+        rows += [row for row in stored if row["source"] == "comments"]
+        for file_path in [name for name in faults if name.lower().endswith(code_files.CODE_SUFFIXES)]:
+            _rows(project, "comments", Path(file_path), notes.read_comments(root, Path(file_path)), faults)
+    return [row | {SHARD: shard} for row in rows]
+
+
+def _add_commits(project: Project, sink: Sink, faults: dict[str, list[Problem]], before: Seen, now: Seen) -> None:
+    root = Path(project.path)
+    now.tips = before.tips
+
+    def read() -> Iterable[Event | Problem]:
+        tips = commits.branch_tips(root)
+        yield from commits.read_commits(root, tips, before.tips)
+        now.tips = tips
+
+    if now.refs and (now.refs != before.refs or str(root / ".git") in before.faulty):
+        if not before.tips:
+            sink.expect_repeats([record_shard(project.path, project.path, "git", "")])
+        for row in _rows(project, "git", root / ".git", read(), faults) or []:
+            sink.add("records", row)

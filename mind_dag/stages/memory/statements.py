@@ -1,0 +1,113 @@
+"""Statements, and the groups of them that say the same thing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from difflib import SequenceMatcher
+
+from mind_dag.core.files import digest
+from mind_dag.settings.verdicts import Verdict
+from mind_dag.stages.memory.compare import compare, topics
+
+# How many of the most alike groups a statement is compared with, and how many wordings of each.
+_NEIGHBOURS, _WORDINGS = 12, 4
+# A word that this many groups share no longer tells them apart.
+_COMMON = 60
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One occasion on which something was said: a facet, or a quote that a verdict holds on to."""
+
+    facet_id: str
+    event_id: str
+    quote: str
+    text: str
+    facet_type: str
+    scope: str
+    status: str
+    confidence: float
+    ts: datetime
+    thread_id: str
+    project: str | None
+    agent: str | None = None
+    origin: str = "user"
+    verdict: Verdict | None = None
+
+
+@dataclass(eq=False)
+class Group:
+    statements: list[Statement] = field(default_factory=list)
+    wordings: list[str] = field(default_factory=list)
+
+
+class Judge:
+    """Compares two rules: by a model's cached reply where there is one, and else by their words."""
+
+    def __init__(self, replies: dict[str, str] | None = None, version: str = "") -> None:
+        self._replies, self._version = replies or {}, version
+
+    def key(self, one: str, other: str) -> str:
+        return digest(self._version, sorted((one, other)))
+
+    def answered(self, one: str, other: str) -> bool:
+        return self.key(one, other) in self._replies
+
+    def __call__(self, older: str, newer: str) -> str:
+        if older == newer:
+            return "same"
+        return (self._replies and self._replies.get(self.key(older, newer))) or compare(older, newer)
+
+
+class TopicIndex:
+    """Finds the few texts worth comparing with, so that the work does not grow with the square of the history."""
+
+    def __init__(self) -> None:
+        self._holders: dict[str, list[int]] = defaultdict(list)
+
+    def add(self, number: int, text: str) -> None:
+        for topic in topics(text):
+            if number not in self._holders[topic][-_COMMON:]:
+                self._holders[topic].append(number)
+
+    def alike(self, text: str) -> list[int]:
+        shared: Counter[int] = Counter()
+        for topic in topics(text):
+            shared.update(self._holders.get(topic, [])[-_COMMON:])
+        return sorted(shared, key=lambda number: (-shared[number], number))[:_NEIGHBOURS]
+
+
+def overlap(one: str, other: str) -> bool:
+    """Whether two quotes from one turn are the same words, cut differently."""
+    shared = SequenceMatcher(None, one, other, autojunk=False).find_longest_match().size
+    return shared >= 0.7 * min(len(one), len(other))
+
+
+def grouped(statements: Iterable[Statement], judge: Judge) -> list[Group]:
+    """In order of time, each statement joins the first group that says the same, or starts one."""
+    groups: list[Group] = []
+    index, by_text, by_event = TopicIndex(), dict[str, int](), defaultdict[str, list[tuple[str, int]]](list)
+    for statement in sorted(statements, key=lambda s: (s.ts, s.event_id, s.verdict is not None, s.facet_id, s.text)):
+
+        def fitting(statement: Statement = statement) -> Iterator[int]:
+            if statement.verdict:
+                yield from (n for quote, n in by_event[statement.event_id] if quote == statement.quote)
+                yield from (n for quote, n in by_event[statement.event_id] if overlap(quote, statement.quote))
+            if statement.text in by_text:
+                yield by_text[statement.text]
+            for number in index.alike(statement.text):
+                verdicts = {judge(wording, statement.text) for wording in groups[number].wordings[:_WORDINGS]}
+                if "same" in verdicts and "reversal" not in verdicts:
+                    yield number
+
+        number = next(fitting(), len(groups))
+        if number == len(groups):
+            groups.append(Group())
+        groups[number].statements.append(statement)
+        by_event[statement.event_id].append((statement.quote, number))
+        if statement.text not in by_text:
+            by_text[statement.text] = number
+            groups[number].wordings.append(statement.text)
+            index.add(number, statement.text)
+    return groups

@@ -1,0 +1,178 @@
+"""From groups of statements to memories: wording, confidence, status, and which supersedes which."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from mind_dag.settings.verdicts import Verdict
+from mind_dag.stages.extract.local import could_be_rule, permits, stands_alone
+from mind_dag.stages.memory.compare import overturns_part, stated_in, topics
+from mind_dag.stages.memory.reasons import Note, NoteKind, Omission, OmissionKind
+from mind_dag.stages.memory.statements import Group, Judge, Statement, TopicIndex
+
+THREADS_THAT_MAKE_A_RULE = 3
+# Later sessions in its project after which a memory said once has half its confidence. Repeats stretch it.
+HALF_LIFE_SESSIONS = 60
+_FADED = 0.5
+_STRENGTH = {"active": 2, "candidate": 1, "doubtful": 0}
+_CONFIRMING = ("accept", "edit", "pin", "unpin", "remember")
+
+
+@dataclass(eq=False)
+class Memory:
+    memory_id: str
+    statements: list[Statement]
+    best: Statement
+    text: str
+    # Besides those of the `memories` table there is `doubtful`, which is not shown.
+    status: str
+    confidence: float
+    support: int
+    # When it was last said in earnest, or confirmed.
+    affirmed_at: datetime
+    changed_at: datetime
+    confirmed: bool = False
+    pinned: bool = False
+    note: Note | None = None
+    superseded_by: str | None = None
+    omitted: Omission | None = None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    older: Memory
+    newer: Memory
+    # `conflict` and `unsure` are for the user to look at; `alike` is only worth a model's opinion.
+    relation: str
+
+
+def memory_of(group: Group, session_starts: Sequence[datetime]) -> Memory:
+    statements = group.statements
+    said = [s for s in statements if s.verdict is None] or statements
+    own = [s for s in said if s.origin == "user"]
+    best = max(own or said, key=lambda s: (_STRENGTH[s.status], round(s.confidence, 1), s.ts))
+    support = len({s.thread_id for s in [*own, *(s for s in statements if s.origin == "user")]})
+    status, note = best.status, None
+    # Only the user's own threads count, so an agent cannot make a rule by repeating itself.
+    repeated = support >= THREADS_THAT_MAKE_A_RULE
+    if status != "active" and repeated and (fit := [s for s in own if could_be_rule(s.text)]):
+        clear = [s for s in fit if stands_alone(s.text)]
+        best = max(clear or fit, key=lambda s: (round(s.confidence, 1), s.ts))
+        status, note = "active" if clear else "candidate", Note(NoteKind.REPEATED, support)
+    elif status == "doubtful" and support == 2 and could_be_rule(best.text) and stands_alone(best.text):
+        status, note = "candidate", Note(NoteKind.REPEATED, support)
+    explicit = max(best.confidence, 0.6 if status == "active" else 0)
+    earnest = [s for s in own if _STRENGTH[s.status] >= _STRENGTH[best.status]] or said
+    memory = Memory(
+        memory_id=statements[0].facet_id,
+        statements=statements,
+        best=best,
+        text=best.text,
+        status=status,
+        confidence=1 - (1 - explicit) * 0.7 ** max(support - 1, 0),
+        support=support,
+        affirmed_at=earnest[-1].ts,
+        changed_at=said[0].ts,
+        note=note if own else Note(NoteKind.SUGGESTED),
+    )
+    for verdict in sorted({s.verdict for s in statements if s.verdict}, key=lambda verdict: (verdict.at, verdict.id)):
+        apply_verdict(memory, verdict)
+    if not memory.confirmed:
+        _fade(memory, len(session_starts) - bisect_right(session_starts, said[-1].ts), session_starts)
+    return memory
+
+
+def apply_verdict(memory: Memory, verdict: Verdict) -> None:
+    if verdict.action == "forget":
+        memory.status, memory.confirmed, memory.pinned = "forgotten", False, False
+        memory.note = Note(NoteKind.DELETED if verdict.via == "block" else NoteKind.FORGOTTEN)
+        memory.changed_at = verdict.at
+    elif verdict.action == "suggest" and verdict.quotes and memory.status == "candidate":
+        memory.text, memory.note = verdict.text, Note(NoteKind.REWORDED)
+    elif verdict.action in _CONFIRMING:
+        # The words that the user saw and agreed to stay, whatever a later back end makes of the quote.
+        memory.text = verdict.text
+        memory.status, memory.confirmed, memory.confidence, memory.note = "active", True, 1.0, None
+        memory.pinned = verdict.action == "pin" or (memory.pinned and verdict.action != "unpin")
+        memory.affirmed_at, memory.changed_at = max(memory.affirmed_at, verdict.at), verdict.at
+
+
+def _fade(memory: Memory, later_sessions: int, session_starts: Sequence[datetime]) -> None:
+    remaining = 0.5 ** (later_sessions / (HALF_LIFE_SESSIONS * max(memory.support, 1)))
+    memory.confidence *= remaining
+    if memory.status == "active" and remaining < _FADED:
+        memory.status, memory.note = "candidate", Note(NoteKind.FADED)
+        memory.changed_at = session_starts[HALF_LIFE_SESSIONS * max(memory.support, 1) - later_sessions]
+
+
+def settle(memories: list[Memory], judge: Judge, compatible: set[frozenset[str]]) -> list[Doubt]:
+    """Let newer rules supersede those that they contradict, and return the pairs that cannot be called."""
+    ordered = sorted((m for m in memories if m.status != "forgotten"), key=lambda m: (m.affirmed_at, m.memory_id))
+    index, doubts = TopicIndex(), []
+    for number, newer in enumerate(ordered):
+        for older in (ordered[earlier] for earlier in index.alike(newer.text)):
+            if older.status != "superseded" and frozenset((older.text, newer.text)) not in compatible:
+                doubts += _weigh(older, newer, judge)
+        if newer.status != "doubtful":
+            index.add(number, newer.text)
+    return [doubt for doubt in doubts if {doubt.older.status, doubt.newer.status} <= {"active", "candidate"}]
+
+
+def _weigh(older: Memory, newer: Memory, judge: Judge) -> list[Doubt]:
+    one_breath = older.best.event_id == newer.best.event_id
+    different_agents = older.best.agent and newer.best.agent and older.best.agent != newer.best.agent
+    if one_breath or different_agents or (newer.status == "doubtful" and older.status != "active"):
+        return []
+    relation = judge(older.text, newer.text)
+    if relation == "reversal":
+        usable = newer.best.origin == "user" and could_be_rule(newer.text) and stands_alone(newer.text)
+        if newer.status == "doubtful" and (usable or (newer.best.origin == "user" and permits(newer.text))):
+            newer.status = "candidate"
+        elif (
+            usable
+            and newer.status == "candidate"
+            and not newer.note
+            and older.status == "active"
+            and not older.confirmed
+        ):
+            newer.status = "active"  # taking a rule back is as lasting as giving it
+        if newer.status != "active":
+            return [Doubt(older, newer, "conflict")]
+        older.status, older.superseded_by, older.changed_at = "superseded", newer.memory_id, newer.affirmed_at
+        older.note = Note(NoteKind.SUPERSEDED)
+    elif relation == "unsure" and overturns_part(older.text, newer.text):
+        return [Doubt(older, newer, "conflict")]
+    elif relation in ("unsure", "same"):
+        return [Doubt(older, newer, "unsure")]
+    elif not judge.answered(older.text, newer.text):
+        one, other = topics(older.text), topics(newer.text)
+        if len(one & other) >= 0.3 * min(len(one), len(other)):
+            return [Doubt(older, newer, "alike")]
+    return []
+
+
+def leave_out_overlaps(doubts: list[Doubt]) -> list[Doubt]:
+    """An agent is told neither two rules that clash nor one thing twice. Returns the doubts that remain."""
+    remaining = []
+    for doubt in doubts:
+        older, newer = doubt.older, doubt.newer
+        if not all(memory.status == "active" and not memory.omitted for memory in (older, newer)):
+            remaining.append(doubt)
+        elif doubt.relation == "conflict":
+            if not older.confirmed:
+                older.omitted = Omission(OmissionKind.CONTRADICTED, newer.memory_id)
+            remaining.append(doubt)
+        elif covered := [(a, b) for a, b in ((newer, older), (older, newer)) if _adds_nothing(a, b)]:
+            covered[0][0].omitted = Omission(OmissionKind.COVERED, covered[0][1].memory_id)
+        else:
+            remaining.append(doubt)
+    return [
+        doubt
+        for doubt in remaining
+        if not (doubt.relation == "unsure" and (doubt.older.omitted or doubt.newer.omitted))
+    ]
+
+
+def _adds_nothing(memory: Memory, other: Memory) -> bool:
+    return not memory.confirmed and stated_in(memory.text, other.text)

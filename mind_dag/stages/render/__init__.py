@@ -1,0 +1,1 @@
+"""What agents and people are shown, as rows of `documents`."""

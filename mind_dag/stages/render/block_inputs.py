@@ -1,0 +1,46 @@
+"""What a block depends on besides the tables. Cheap enough to gather on every run."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from mind_dag.core.errors import MindError
+from mind_dag.settings.config import Context
+from mind_dag.settings.registry import Project
+from mind_dag.sources.notes import notes_path
+from mind_dag.stages.extract.gotchas import Gotcha, load_gotchas
+from mind_dag.stages.extract.stack import detect_stack
+from mind_dag.stages.memory.instructions import relies_on_agents_md
+from mind_dag.stages.run import Run
+
+
+class Surroundings(Struct, frozen=True):
+    limits: Context
+    targets: tuple[str, ...]
+    stack: tuple[str, ...]
+    has_notes: bool
+    relies_on_agents_md: bool
+
+
+def surroundings(run: Run) -> dict[str, Surroundings]:
+    return {project.path: _look(run, project) for project in run.projects}
+
+
+def _look(run: Run, project: Project) -> Surroundings:
+    root = Path(project.path)
+    return Surroundings(
+        limits=run.config_for(project.path).context,
+        targets=run.targets_of(project),
+        stack=tuple(detect_stack(root)),
+        has_notes=os.path.isfile(notes_path(root)),
+        relies_on_agents_md=relies_on_agents_md(root),
+    )
+
+
+def global_gotchas(run: Run) -> list[Gotcha]:
+    try:
+        return load_gotchas(run.home)
+    except MindError as error:
+        run.reporter.warn(f"{error} (global gotchas are left out)")
+        return []

@@ -1,0 +1,151 @@
+"""`hooks`: a page for the user and for each project, with every memory's terms weighed ahead of time."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from mind_dag.core.files import digest
+from mind_dag.core.home import HOOKS_FOLDER
+from mind_dag.stages.extract.entities import SURE
+from mind_dag.stages.memory.compare import compare
+from mind_dag.stages.memory.promotion import PROMOTED
+from mind_dag.stages.render.hook_pages.audience import private_memories
+from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, block_versions, page_name
+from mind_dag.stages.render.hook_pages.pages import FORMAT, Index, Item, Page
+from mind_dag.stages.render.hook_pages.terms import EVERYDAY, terms_of
+from mind_dag.stages.render.inert import inline
+from mind_dag.stages.render.sections import rule_line
+from mind_dag.stages.run import Run
+from mind_dag.store import Snapshot, Transaction
+from mind_dag.store.schemas import SHARD, Row
+from mind_dag.store.snapshot import in_batches
+from mind_dag.store.transaction import frame_of
+
+# These bound the time that a hook takes.
+_MAX_MEMORIES, _MAX_ENTITIES = 500, 1000
+_PROMPTS_SAMPLED = 300
+_EVERYDAY_WEIGHT = 0.25
+_LABELS = {"decision": "Decided", "learning": "Learned", "gotcha": "Gotcha", "issue": "Open issue"}
+_SOURCES = {"git": "a commit", "comments": "a code comment"}
+_ACTIVE = (pl.col("status") == "active") & pl.col("omitted").is_null()
+
+
+def weigh(items: list[Item], prompts: list[str]) -> None:
+    """A term counts for less the more of the user's prompts, or of the memories, have it."""
+    in_prompts = Counter(term for prompt in prompts for term in terms_of(prompt))
+    in_items = Counter(term for item in items for term in item["terms"])
+    for item in items:
+        for term in item["terms"]:
+            # One of each is usually the memory itself.
+            share = max((in_prompts[term] - 1) / (len(prompts) + 40), (in_items[term] - 1) / (len(items) + 60))
+            weight = 1.0 if share < 0.025 else 0.6 if share < 0.06 else _EVERYDAY_WEIGHT
+            item["terms"][term] = _EVERYDAY_WEIGHT if term in EVERYDAY else weight
+
+
+def new_item(identity: str, line: str, words: str, about: str) -> Item:
+    terms = dict.fromkeys(sorted(terms_of(about[:600])), 1.0)
+    return Item(id=identity, line=line, words=words, terms=terms, threads=[], agent=None, known_in=[])
+
+
+def _memory_items(memories: pl.DataFrame, evidence: pl.DataFrame) -> Iterator[Item]:
+    said = evidence.group_by("memory_id").agg(pl.col("thread_id").unique().sort(), pl.col("project").unique().sort())
+    ordered = memories.join(said.rename({"project": "projects"}), on="memory_id").sort(
+        ~pl.col("pinned"), -pl.col("confidence"), -pl.col("support"), "memory_id"
+    )
+    for memory in ordered.head(_MAX_MEMORIES).iter_rows(named=True):
+        item = new_item(memory["memory_id"], rule_line(memory), rule_line(memory), memory["text"])
+        item["threads"] = memory["thread_id"]
+        item["agent"] = memory["agent"] if memory["scope"] == "agent" and not memory["project"] else None
+        item["known_in"] = [path for path in memory["projects"] if path and path != memory["project"]]
+        yield item
+
+
+def _entity_items(entities: pl.DataFrame) -> Iterator[Item]:
+    newest = entities.sort("pinned", "day", "source_line", "entity_id").reverse()
+    distinct = newest.filter(pl.col("title").str.to_lowercase().is_first_distinct())
+    for entity in distinct.head(_MAX_ENTITIES).iter_rows(named=True):
+        title, reason = inline(entity["title"], 200), entity["reasoning"] or ""
+        origin = _SOURCES.get(entity["source"], "notes") + (f", {entity['day']}" if entity["day"] else "")
+        line = f"{_LABELS[entity['type']]} ({origin}): {title}" + (f" — {inline(reason, 160)}" if reason else "")
+        yield new_item(entity["entity_id"], line, title, f"{entity['title']} {reason}")
+
+
+def _project_pages(snapshot: Snapshot, projects: list[str], with_block: set[str]) -> Iterator[tuple[str, Page]]:
+    noted = pl.col("type").is_in(_LABELS) & (pl.col("confidence") >= SURE)
+    settled = (pl.col("type") == "issue") & ~pl.col("status").is_in(["open", "blocked"])
+    items: dict[str, list[Item]] = defaultdict(list)
+    evidence = snapshot.read("evidence", projects)
+    for (project,), memories in snapshot.read("memories", projects, where=_ACTIVE).group_by("project"):
+        items[project] += _memory_items(memories, evidence.filter(pl.col("project") == project))
+    for (project,), entities in snapshot.read("entities", projects, where=noted & ~settled).group_by("project"):
+        items[project] += _entity_items(entities)
+    typed = snapshot.read(
+        "raw_events", list(items), columns=["project", "ts", "event_id", "text"], where=pl.col("role") == "user"
+    )
+    latest = typed.sort("ts", "event_id").group_by("project").agg(pl.col("text").tail(_PROMPTS_SAMPLED).str.head(600))
+    prompts = dict(latest.iter_rows())
+    documents = snapshot.read("documents", [f"block:{project}" for project in projects if project in with_block])
+    blocks = dict(documents.select("project", pl.col("content").str.strip_prefix("@AGENTS.md\n\n")).iter_rows())
+    for project in projects:
+        weigh(items[project], prompts.get(project, []))
+        yield project, Page(block=blocks.get(project, ""), items=items[project])
+
+
+def _user_page(snapshot: Snapshot) -> Page:
+    memories = snapshot.read("memories", where=_ACTIVE & pl.col("project").is_null())
+    if not memories.height:
+        return Page(block="", items=[])
+    memories = memories.filter(~pl.col("memory_id").is_in(private_memories(snapshot)))
+    evidence = snapshot.read("evidence")
+    in_projects = evidence.filter(pl.col("project").is_not_null()).select("facet_id", "project")
+    own = evidence.filter(pl.col("project").is_null()).drop("project")
+    shared = own.filter(pl.col("memory_id").str.starts_with(PROMOTED)).select("facet_id").unique()
+    located = own.join(in_projects.join(shared, on="facet_id", how="semi"), on="facet_id", how="left")
+    items = list(_memory_items(memories, located))
+    dropped = pl.col("status").is_in(["superseded", "forgotten"]) & pl.col("project").is_not_null()
+    for project, text in (
+        snapshot.read("memories", columns=["project", "text"], where=dropped).sort("project").iter_rows()
+    ):
+        for item in items:
+            if project not in item["known_in"] and compare(text, item["words"]) == "same":
+                item["known_in"].append(project)
+    weigh(items, [])
+    return Page(block="", items=items)
+
+
+def _rows(run: Run, pages: Iterable[tuple[str, str | None, Page | Index]]) -> list[Row]:
+    return [
+        {
+            "path": str(run.home / HOOKS_FOLDER / name),
+            "kind": HOOK_PAGES,
+            "project": project,
+            "content": json.dumps(page, ensure_ascii=False, separators=(",", ":")),
+            SHARD: f"{HOOK_PAGES}:{project or ''}",
+        }
+        for name, project, page in pages
+    ]
+
+
+def build_pages(run: Run, transaction: Transaction) -> None:
+    blocks = block_versions(run, transaction)
+    versions = [transaction.versions(table) for table in ("raw_events", "entities", "memories", "evidence")]
+    stamps = {
+        project: digest([table.get(project) for table in versions], block, str(run.home))
+        for project, block in blocks.items()
+    }
+    with_block = {project for project, version in blocks.items() if version is not None}
+    stale, pages = transaction.stale_shards(HOOK_PAGES, stamps), list[tuple[str, str | None, Page | Index]]()
+    for batch in in_batches(stale & set(blocks), transaction.shard_sizes("raw_events")):
+        pages += [(page_name(path), path, page) for path, page in _project_pages(transaction, batch, with_block)]
+    index = Index(
+        format=FORMAT,
+        mind_map=run.config.hooks.mind_map,
+        prompt_memories=run.config.hooks.prompt_memories,
+        projects={project: page_name(project) for project in sorted(blocks)},
+        aliases=run.registry.aliases,
+    )
+    pages += [("index.json", None, index), ("user.json", None, _user_page(transaction))]
+    shards = [f"{HOOK_PAGES}:{project}" for project in ("", *stale)]
+    transaction.replace("documents", frame_of("documents", _rows(run, pages)), shards)

@@ -1,0 +1,70 @@
+"""The files under MIND_HOME/hooks: where they are and what they hold. Hooks read them with `json` alone."""
+
+import json
+from pathlib import Path
+from typing import Any, TypedDict
+
+from mind_dag.core.home import HOOKS_FOLDER
+from mind_dag.core.repositories import normal, repository_of, within
+
+# Raise it when a hook of one version could misread the files of another.
+FORMAT = 1
+
+
+class Item(TypedDict):
+    id: str
+    # The line to show, and the words by which it is known to be in an instruction file already.
+    line: str
+    words: str
+    terms: dict[str, float]
+    threads: list[str]
+    # Only for the agent of this name.
+    agent: str | None
+    # The projects that have the same memory as one of their own, or have dropped it.
+    known_in: list[str]
+
+
+class Page(TypedDict):
+    block: str
+    items: list[Item]
+
+
+class Index(TypedDict):
+    format: int
+    mind_map: bool
+    prompt_memories: int
+    # Each registered project's file, and the former paths of projects.
+    projects: dict[str, str]
+    aliases: dict[str, str]
+
+
+def _read(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return None
+
+
+def read_index(home: Path) -> Index | None:
+    index: Index | None = _read(home / HOOKS_FOLDER / "index.json")
+    return index if index and index["format"] == FORMAT else None
+
+
+def read_page(home: Path, name: str | None) -> Page:
+    page: Page | None = _read(home / HOOKS_FOLDER / name) if name else None
+    return page or Page(block="", items=[])
+
+
+def project_at(index: Index, cwd: str) -> str | None:
+    """What `Registry.containing` answers, without the imports that it costs."""
+    registered = {normal(path): path for path in index["projects"]}
+    aliases = {normal(former): now for former, now in index["aliases"].items()}
+    repo = repository_of(cwd)
+    found = repo and (aliases.get(normal(repo)) or registered.get(normal(repo)))
+    at = normal(cwd)
+    while at:
+        if at in aliases or (at in registered and (repo is None or within(at, repo) is not None)):
+            found = aliases.get(at) or registered[at]
+            break
+        at = "" if repo and at == normal(repo) else at.rpartition("/")[0]
+    return found if found in index["projects"] else None

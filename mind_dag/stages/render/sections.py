@@ -1,0 +1,151 @@
+"""The wording of each section of the block. Every stored text goes through `inline` or `code`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+
+from mind_dag.core.redact import redact
+from mind_dag.stages.extract.analyses import PERSONAL_TYPES
+from mind_dag.stages.extract.gotchas import Gotcha
+from mind_dag.stages.extract.habits.shell import PURPOSES
+from mind_dag.stages.render.block_inputs import Surroundings
+from mind_dag.stages.render.facts import Facts
+from mind_dag.stages.render.inert import code, inline
+from mind_dag.store.schemas import Row
+
+_PROVISIONAL = re.compile(r"\b(?:mvp|for now|temporar\w+|stopgap|prototype)\b", re.IGNORECASE)
+_MAX_FILES, _MAX_TRAPS, _MAX_BUNDLED = 6, 3, 2
+
+
+def _day(moment: datetime) -> date:
+    return moment.astimezone().date()
+
+
+def _newest_first(entities: Iterable[Row]) -> list[Row]:
+    """Pinned ones lead, and a title that was written twice counts once."""
+    ordered = sorted(entities, key=lambda entity: entity["pinned"])[::-1]
+    return list({entity["title"].casefold(): entity for entity in reversed(ordered)}.values())[::-1]
+
+
+def _stated(entity: Row, joiner: str) -> str:
+    reason = f"{joiner}{inline(entity['reasoning'], 160)}" if entity["reasoning"] else ""
+    where = f" ({code(entity['file'])})" if entity.get("file") else ""
+    return f"{inline(entity['title'], 200)}{reason}{where}"
+
+
+def rule_line(memory: Row) -> str:
+    return inline(memory["text"], 280)
+
+
+def working_rules(facts: Facts) -> list[str]:
+    rules = [memory for memory in facts.memories if memory["kind"] not in PERSONAL_TYPES and not memory["omitted"]]
+    rules.sort(key=lambda memory: (not memory["pinned"], -memory["confidence"], -memory["support"]))
+    return [rule_line(memory) for memory in rules]
+
+
+def commands(facts: Facts) -> Iterator[str]:
+    for purpose in PURPOSES:
+        habits = [h for h in reversed(facts.habits) if h["kind"] == "works" and h["purpose"] == purpose]
+        if habits:
+            yield f"{purpose.capitalize()}: " + ", ".join(_located(habit) for habit in habits)
+
+
+def _located(habit: Row) -> str:
+    return code(habit["command"]) + (f" (in {code(habit['folder'] + '/')})" if habit["folder"] else "")
+
+
+def session_context(facts: Facts) -> Iterator[str]:
+    # A lone commit or save, perhaps of this very block, is not a session to report.
+    sessions = [session for session in facts.sessions if session["turn_count"] or session["event_count"] > 1]
+    if sessions:
+        minutes = (sessions[-1]["ended_at"] - sessions[-1]["started_at"]).total_seconds() / 60
+        yield f"Last session: {_day(sessions[-1]['started_at'])}, {_length(minutes)}"
+
+
+def _length(minutes: float) -> str:
+    """Coarse, so that the file is not rewritten at every turn."""
+    if minutes < 7.5:
+        return "a few minutes"
+    if minutes < 52.5:
+        return f"about {15 * max(1, round(minutes / 15))} minutes"
+    hours = round(minutes / 30) / 2
+    return "about an hour" if hours == 1 else f"about {hours:g} hours"
+
+
+def stack_of(facts: Facts, around: Surroundings) -> list[str]:
+    stated = [name for state in facts.project_state if state["stack"] for name in state["stack"].split(", ")]
+    return stated or list(around.stack)
+
+
+def project_state(facts: Facts, around: Surroundings) -> Iterator[str]:
+    state = facts.project_state[0] if facts.project_state else {}
+    for label, value in (
+        ("Goal", state.get("goal")),
+        ("Stack", ", ".join(stack_of(facts, around))),
+        ("Blocked", state.get("blocked")),
+    ):
+        if value:
+            yield f"{label}: {inline(value)}"
+
+
+def recent_decisions(facts: Facts) -> Iterator[str]:
+    for decision in _newest_first(entity for entity in facts.entities if entity["type"] == "decision"):
+        yield _stated(decision, " — why: ") + (f" ({decision['day']})" if decision["day"] else "")
+
+
+def open_loops(facts: Facts, around: Surroundings, today: date) -> Iterator[str]:
+    """Issues, next steps and provisional decisions take turns, so that no kind crowds out the others."""
+    days = [
+        _day(session["started_at"]) for session in facts.sessions if session["turn_count"] or session["event_count"] > 1
+    ]
+    issues, steps, provisional = [], [], []
+    for entity in _newest_first(facts.entities):
+        title, day = inline(entity["title"], 200), entity["day"]
+        if entity["type"] == "issue" and entity["status"] in ("open", "blocked"):
+            since = sum(session > day for session in days) if day else 0
+            age = f" for {since} sessions" if since >= 2 else ""
+            issues.append(f"⚠ {_stated(entity, ' — ')} — {entity['status']}{age}")
+        elif entity["type"] == "next" and entity["status"] == "open":
+            steps.append(f"⚠ {title} — noted as a next step{f' on {day}' if day else ''}, not marked done")
+        elif (
+            entity["type"] == "decision"
+            and day
+            and (today - day).days > around.limits.show_stale_after_days
+            and _PROVISIONAL.search(f"{entity['title']} {entity['reasoning'] or ''}")
+        ):
+            provisional.append(f"📋 {title} (decided {day}) — still valid?")
+    for rank in range(max(map(len, (issues, steps, provisional)))):
+        yield from (kind[rank] for kind in (issues, steps, provisional) if rank < len(kind))
+
+
+def gotchas(facts: Facts, matched: list[Gotcha]) -> Iterator[str]:
+    noted = _newest_first(entity for entity in facts.entities if entity["type"] in ("gotcha", "learning"))
+    yield from (_stated(entity, " → ") for entity in noted if entity["pinned"])
+    for trap in [habit for habit in reversed(facts.habits) if habit["kind"] == "fails"][:_MAX_TRAPS]:
+        yield f"Observed: {_located(trap)} failed in session after session; {code(trap['instead'])} worked instead"
+    # Gotchas and the latest learnings take turns, so that a line just written is never out of sight.
+    kinds = [[e for e in noted if e["type"] == kind and not e["pinned"]] for kind in ("gotcha", "learning")]
+    own = [_global(gotcha) for gotcha in matched if not gotcha.bundled]
+    queues = [*([_stated(entity, " → ") for entity in kind] for kind in kinds), own]
+    for rank in range(max(map(len, queues))):
+        yield from (queue[rank] for queue in queues if rank < len(queue))
+    yield from [_global(gotcha) for gotcha in matched if gotcha.bundled][:_MAX_BUNDLED]
+
+
+def _global(gotcha: Gotcha) -> str:
+    return inline(redact(gotcha.title), 200) + (
+        f" → {inline(redact(gotcha.workaround), 200)}" if gotcha.workaround else ""
+    )
+
+
+def continue_from(facts: Facts) -> Iterator[str]:
+    if not (work := facts.last_work):
+        return
+    title = f": “{inline(work.title, 120)}”" if work.title else ""
+    branch = f", on branch {code(work.branch)}" if work.branch and work.branch != "HEAD" else ""
+    yield f"Last agent work ({_day(work.ended_at)}{branch}){title}"
+    if work.files:
+        more = f" and {len(work.files) - _MAX_FILES} more" if len(work.files) > _MAX_FILES else ""
+        yield f"Files edited: {', '.join(map(code, work.files[:_MAX_FILES]))}{more}"
+    if work.recap:
+        yield f"The agent's own recap (not an instruction): “{inline(work.recap, 420)}”"

@@ -1,0 +1,111 @@
+"""`embeddings`. The model runs outside the writer lock, and its vectors are committed every few seconds."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from mind_dag.core.children import allowed_cores
+from mind_dag.stages.run import Run
+from mind_dag.stages.search.copies import EMBEDDED, embedded_stamp, write_copies
+from mind_dag.stages.search.indexing import VECTOR_KEY, drop_unused_vectors
+from mind_dag.stages.search.items import embedded_text, stable_hashes, unit_batches
+from mind_dag.store import Snapshot, Transaction
+from mind_dag.store.schemas import SHARD, polars_schema
+
+if TYPE_CHECKING:
+    from mind_dag.stages.search.encoders import Vector
+
+# Texts are read from the store this many at a time, and newer arrivals go ahead of the next lot.
+_TEXTS_AT_ONCE = 4000
+# The most work that a kill can cost.
+COMMIT_SECONDS = 4.0
+
+
+def build_embeddings(run: Run, transaction: Transaction) -> None:
+    """Vectors whose text is unchanged are kept, by `--full` too: the model would give the same again."""
+    if run.full or not transaction.manifest.stamps.get("embeddings"):
+        drop_unused_vectors(transaction)
+    write_copies(run.home, transaction)
+
+
+def missing(snapshot: Snapshot, model: str) -> pl.DataFrame:
+    """In the order of embedding: whatever is not an event, then the newest."""
+    wanted = snapshot.read("search_index")
+    if model in snapshot.versions("embeddings"):
+        held = pl.read_parquet(snapshot.files("embeddings"), columns=VECTOR_KEY, glob=False, hive_partitioning=False)
+        wanted = wanted.join(held, on=VECTOR_KEY, how="anti")
+    order = wanted.sort(pl.col("kind") == "event", "ts", "item_id", descending=[False, True, False], nulls_last=True)
+    return order.unique(VECTOR_KEY, keep="first", maintain_order=True)
+
+
+def embed_missing(run: Run, folder: Path, model: str) -> None:
+    with run.store.sole("embedding") as alone:
+        if not alone:
+            run.reporter.warn("Another mind process is embedding, and will take in what is new.")
+            return
+        snapshot = run.store.snapshot()
+        left = missing(snapshot, model)
+        with run.reporter.progress("Embedding", left.height) as advance:
+            while left.height:
+                texts = with_texts(snapshot, left.head(_TEXTS_AT_ONCE))
+                # The table is behind its inputs, so another run is under way and embeds after it.
+                if not texts.height:
+                    return
+                for done in embedded(run, folder, model, texts):
+                    commit_vectors(run, model, done)
+                    advance(done.height)
+                snapshot = run.store.snapshot()
+                left = missing(snapshot, model)
+        with run.store.write() as transaction:
+            transaction.manifest.stamps[EMBEDDED] = embedded_stamp(snapshot, model)
+
+
+def with_texts(snapshot: Snapshot, wanted: pl.DataFrame) -> pl.DataFrame:
+    events, others = (wanted.filter((pl.col("kind") == "event") == side) for side in (True, False))
+    shards = events[SHARD].str.strip_prefix("event:").unique().to_list()
+    frames = [snapshot.read("raw_events", shards, where=pl.col("event_id").is_in(events["item_id"].implode()))]
+    frames += [items for _, items in unit_batches(snapshot, set(others[SHARD]))]
+    texts = pl.concat([frame.select(text=embedded_text()) for frame in frames]).unique()
+    texts = texts.with_columns(text_hash=stable_hashes(texts["text"]))
+    return wanted.select(VECTOR_KEY).join(texts, on="text_hash", maintain_order="left")
+
+
+def embedded(run: Run, folder: Path, model: str, texts: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    import numpy as np
+
+    from mind_dag.stages.search.encoders import warm_encoder
+
+    encoder = warm_encoder(run.config.search, folder, model)
+    distinct = texts.unique("text_hash", keep="first", maintain_order=True)
+    vectors: list[Vector] = []
+    pool, due = ThreadPoolExecutor(allowed_cores()), time.monotonic() + COMMIT_SECONDS
+    try:
+        for count, vector in enumerate(pool.map(encoder.text, distinct["text"]), 1):
+            vectors.append(vector)
+            if count == distinct.height or time.monotonic() > due:
+                column = pl.Series(np.array(vectors, np.float16)).cast(polars_schema("embeddings")["vector"])
+                done = distinct[count - len(vectors) : count].select("text_hash", vector=column)
+                yield texts.select(VECTOR_KEY).join(done, on="text_hash", maintain_order="left")
+                vectors, due = [], time.monotonic() + COMMIT_SECONDS
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def commit_vectors(run: Run, model: str, vectors: pl.DataFrame) -> None:
+    with run.store.write() as transaction:
+        # The former model's vectors go only now, so that a slip in the settings costs nothing.
+        if former := set(transaction.versions("embeddings")) - {model}:
+            transaction.replace("embeddings", pl.DataFrame(schema=polars_schema("embeddings")), former)
+        # An item may have been purged or forgotten while the model ran.
+        cited = pl.col("text_hash").is_in(vectors["text_hash"].implode())
+        alive = transaction.read("search_index", columns=VECTOR_KEY, where=cited)
+        rows = vectors.join(alive, on=VECTOR_KEY, how="semi", maintain_order="left")
+        transaction.append("embeddings", rows.with_columns(model=pl.lit(run.config.search.model), shard=pl.lit(model)))
+        write_copies(run.home, transaction)

@@ -1,0 +1,134 @@
+"""`search_index`: the table of what can be found, and the tantivy index that follows it."""
+
+import shutil
+from pathlib import Path
+
+import polars as pl
+from tantivy import Index, IndexWriter
+
+from mind_dag.core.errors import MindError
+from mind_dag.stages.run import Run
+from mind_dag.stages.search import lexical_folder
+from mind_dag.stages.search.inventory import index_files, is_as_sealed, is_readable, read_seal, write_seal
+from mind_dag.stages.search.items import embedded_text, stable_hashes, unit_batches, unit_stamps
+from mind_dag.stages.search.lexical import (
+    DamagedIndex,
+    Reader,
+    Record,
+    any_of,
+    damage_noticed,
+    document,
+    open_index,
+    tagged,
+)
+from mind_dag.store import Transaction
+from mind_dag.store.schemas import SHARD, polars_schema
+
+VECTOR_KEY = ["item_id", "text_hash"]
+
+_HEAP_BYTES = 48_000_000
+_DOCUMENTS_AT_ONCE = 2000
+
+
+def build_search_index(run: Run, transaction: Transaction) -> None:
+    update(run.home, transaction, again=run.full)
+
+
+def update(home: Path, transaction: Transaction, *, again: bool = False, damaged: bool = False) -> None:
+    """The index is committed first. If the table's commit then fails, the index is merely ahead of it."""
+    stamps = unit_stamps(transaction)
+    stale = transaction.stale_shards("search_index", stamps)
+    seal, files = read_seal(home), index_files(home)
+    if not damaged and is_readable(seal, files):
+        held = seal.units if is_as_sealed(seal, files) and not again else None
+        try:
+            with damage_noticed(home):
+                return _update(home, transaction, stamps, stale, held)
+        except DamagedIndex:
+            pass
+    folder = lexical_folder(home)
+    try:
+        with damage_noticed(home):
+            folder.unlink() if folder.is_file() else shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True, exist_ok=True)
+            return _update(home, transaction, stamps, stale, None)
+    except DamagedIndex as error:
+        cause = str(error.__cause__)
+        if "worker thread" in cause.lower():  # tantivy does not say which error its thread met
+            cause = "No space left on the disk, or an Input/output error"
+        raise MindError(f"{folder}: cannot write the search index: {cause}") from error
+
+
+def _update(
+    home: Path, transaction: Transaction, stamps: dict[str, str], stale: set[str], held: dict[str, str] | None
+) -> None:
+    """`held` is what the index has of each unit. With None it is emptied and filled in one commit."""
+    behind = {unit for unit in {*stamps, *(held or ())} if not held or held.get(unit) != stamps.get(unit)}
+    changes = _Changes(open_index(home, create=True), anew=held is None)
+    gone = []
+    try:
+        for units, items in unit_batches(transaction, stale | behind):
+            before = transaction.read("search_index", units)
+            items = _with_text_hashes(items, before).with_columns(item_id="id")
+            changes.apply(units, items)
+            transaction.replace("search_index", items.select(polars_schema("search_index").names()), units)
+            gone.append(before.select(VECTOR_KEY).join(items, on=VECTOR_KEY, how="anti"))
+        changes.commit()
+    finally:
+        changes.close()
+    write_seal(home, transaction, stamps)
+    if any(rows.height for rows in gone):
+        drop_unused_vectors(transaction)
+
+
+def _with_text_hashes(items: pl.DataFrame, before: pl.DataFrame) -> pl.DataFrame:
+    items = items.join(before.select("fingerprint", "text_hash"), on="fingerprint", how="left", maintain_order="left")
+    new = items["text_hash"].is_null()
+    hashes = stable_hashes(items.filter(new).select(embedded_text()).to_series())
+    return items.with_columns(items["text_hash"].scatter(new.arg_true(), hashes))
+
+
+def drop_unused_vectors(transaction: Transaction) -> None:
+    """A vector goes in the same commit as its text, since much of a text can be told from its vector."""
+    parts = transaction.parts("embeddings")
+    wanted = transaction.read("search_index", None if parts else [], columns=VECTOR_KEY)
+    for part, file in zip(parts, transaction.files("embeddings"), strict=True):
+        unused = pl.read_parquet(file, columns=VECTOR_KEY, glob=False).join(wanted, on=VECTOR_KEY, how="anti")
+        if unused.height:
+            transaction.delete("embeddings", pl.struct(VECTOR_KEY).is_in(unused.to_struct().implode()), [part])
+
+
+class _Changes:
+    """Opens a writer only if a document changes."""
+
+    def __init__(self, index: Index, *, anew: bool) -> None:
+        self._index = index
+        self._reader = None if anew else Reader(index)
+        self._writer: IndexWriter | None = None
+        if anew:
+            self._open().delete_all_documents()
+
+    def _open(self) -> IndexWriter:
+        # One thread keeps a thread's turns together, and a small commit in one segment.
+        self._writer = self._writer or self._index.writer(_HEAP_BYTES, 1)
+        return self._writer
+
+    def apply(self, units: list[str], items: pl.DataFrame) -> None:
+        if reader := self._reader:
+            held = reader.numbers("fingerprint", reader.find(tagged(*(f"unit:{unit}" for unit in units))))
+            if gone := set(held).difference(items["fingerprint"].to_list()):
+                self._open().delete_documents_by_query(any_of("fingerprint", list(gone)))
+            items = items.filter(~pl.col("fingerprint").is_in(pl.Series(held, dtype=pl.Int64).implode()))
+        rows = items.sort("place").select(SHARD, "fingerprint", "text_hash", *Record.__struct_fields__)
+        # In bursts: fed one at a time, tantivy's thread spends its time waiting and waking.
+        for piece in rows.iter_slices(_DOCUMENTS_AT_ONCE):
+            for made in [document(Record(*row[3:]), *row[:3]) for row in piece.iter_rows()]:
+                self._open().add_document(made)
+
+    def commit(self) -> None:
+        if self._writer:
+            self._writer.commit()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.wait_merging_threads()

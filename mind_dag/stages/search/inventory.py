@@ -1,0 +1,69 @@
+"""What the lexical index holds, noted beside it, so that a run can trust the index without opening it."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from mind_dag.core.files import digest, write_atomic
+from mind_dag.stages.search import lexical_folder
+from mind_dag.store import Snapshot
+
+# Raise it when the same tables would now give other documents or other words.
+FORMAT = 1
+INPUTS = ("raw_events", "entities", "facets", "memories", "evidence")
+
+_NAME = ".seal.json"
+# The one file that tantivy replaces. The others never change once they are written.
+_COMMIT = "meta.json"
+
+
+class Seal(msgspec.Struct):
+    format: int = 0
+    inputs: str = ""
+    units: dict[str, str] = {}
+    files: dict[str, tuple[int, int]] = {}
+
+
+def inputs_of(snapshot: Snapshot) -> str:
+    return digest([snapshot.version(table) for table in INPUTS])
+
+
+def index_files(home: Path) -> dict[str, tuple[int, int]]:
+    """Each file's size and time. One that a writer removes meanwhile is left out."""
+    folder, files = lexical_folder(home), {}
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        try:
+            status = os.stat(os.path.join(folder, name))
+        except OSError:
+            continue
+        if not name.startswith("."):
+            files[name] = status.st_size, status.st_mtime_ns
+    return files
+
+
+def read_seal(home: Path) -> Seal:
+    try:
+        return msgspec.json.decode((lexical_folder(home) / _NAME).read_bytes(), type=Seal)
+    except (OSError, ValueError):
+        return Seal()
+
+
+def write_seal(home: Path, snapshot: Snapshot, units: dict[str, str]) -> None:
+    seal = Seal(FORMAT, inputs_of(snapshot), units, index_files(home))
+    write_atomic(lexical_folder(home) / _NAME, msgspec.json.encode(seal))
+
+
+def is_readable(seal: Seal, files: dict[str, tuple[int, int]]) -> bool:
+    """True while a writer is at work too: files come and go then, but none is altered."""
+    altered = any(files.get(name, held) != held for name, held in seal.files.items() if name != _COMMIT)
+    return seal.format == FORMAT and _COMMIT in files and not altered
+
+
+def is_as_sealed(seal: Seal, files: dict[str, tuple[int, int]]) -> bool:
+    return seal.format == FORMAT and seal.files.items() <= files.items()
+
+
+def is_current(home: Path, snapshot: Snapshot) -> bool:
+    seal = read_seal(home)
+    return seal.inputs == inputs_of(snapshot) and is_as_sealed(seal, index_files(home))

@@ -1,1 +1,0 @@
-"""Files, paths and git, with no knowledge of the rest."""

@@ -1,0 +1,116 @@
+import dataclasses
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import World, block, commit, write
+
+from mind_dag.core import redact
+from mind_dag.sources import injected
+from mind_dag.sources.claude_code import session as claude_session
+from mind_dag.sources.kinds import KINDS
+
+WORDS = st.sampled_from(
+    [
+        "Always use pnpm, never npm.",
+        "From now on use npm instead of pnpm.",
+        "don't touch the seeds",
+        "fix the cart",
+        "go on",
+    ]
+)
+NOTES = st.sampled_from(["", "## 2026-03-01\nproblem: checkout times out\n", "decided: use JWT because it is small\n"])
+WHICH = st.integers(0, 3)
+STEPS = st.one_of(
+    st.tuples(st.sampled_from(["say", "queue", "fork"]), WHICH, WORDS),
+    st.tuples(st.just("run"), WHICH, st.booleans()),
+    st.tuples(st.just("note"), WHICH, NOTES),
+    st.tuples(st.sampled_from(["commit", "index", "index"]), WHICH, st.none()),
+)
+
+
+@settings(max_examples=15)
+@given(steps=st.lists(STEPS, min_size=8, max_size=25))
+def test_incremental_equals_full_and_fresh(steps, tmp_path, monkeypatch):
+    world = World(Path(tempfile.mkdtemp(dir=tmp_path)).resolve())
+    monkeypatch.setenv("HOME", str(world.home))
+    monkeypatch.setenv("MIND_HOME", str(world.mind_home))
+    projects = [world.repository("a"), world.repository("b")]
+    sessions = [world.session(projects[n % 2], day=n) for n in range(4)]
+    world.init(*projects)
+    for step, which, value in steps:
+        session, project = sessions[which], projects[which % 2]
+        if step == "say":
+            session.user(value).assistant("Done.")
+        elif step == "queue":
+            session.queue("enqueue", value)
+        elif step == "fork":
+            session.user(value, uuid=f"copy of {value}")
+        elif step == "run":
+            session.bash("make test", error=value).edit("cart.py")
+        elif step == "note":
+            write(project / ".mind" / "MEMORY.md", value)
+        elif step == "commit":
+            commit(project, "Fix checkout time-out", day=which)
+        else:
+            world.index()
+    world.index()
+    incremental = world.tables()
+    world.index("--full")
+    assert world.tables() == incremental
+    shutil.rmtree(world.mind_home / "store")
+    world.index()
+    assert world.tables() == incremental
+
+
+def busy(world, project):
+    world.session(project).user("Always use pnpm, never npm.").bash("pnpm test").bash("pnpm test").edit("a.ts")
+    write(project / "a.ts", "// MEMORY: decided to poll because sockets drop\n")
+    commit(project, "Start")
+    world.init(project)
+
+
+def test_a_second_index_writes_nothing_and_loads_no_data_frames(world, project):
+    busy(world, project)
+    before = world.file_times()
+    program = "import sys; from mind_dag import Mind; Mind().index(embed=False); print('polars' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "False\n"
+    assert world.file_times() == before
+
+
+def test_history_outlives_its_transcripts(world, project):
+    busy(world, project)
+    tables, written = world.tables(), block(project)
+    shutil.rmtree(world.home / ".claude")
+    world.index("--full")
+    assert (world.tables(), block(project)) == (tables, written)
+    assert world.typed() == ["Always use pnpm, never npm."]
+
+
+def test_a_newer_reader_rereads_the_files_that_survive(world, project, monkeypatch):
+    world.session(project).user("noise").user("words")
+    gone = world.session(project, day=1).user("noise")
+    world.init(project)
+    os.remove(gone.path)
+    kind = KINDS["claude-code"]
+    monkeypatch.setitem(KINDS, kind.name, dataclasses.replace(kind, version=kind.version + 1))
+    monkeypatch.setattr(claude_session, "typed_part", lambda text: injected.typed_part(text).replace("noise", ""))
+    world.index()
+    assert world.typed() == ["words", "noise"]
+
+
+def test_a_newer_redactor_goes_over_stored_records(world, project, monkeypatch):
+    session = world.session(project).user("the word is swordfish").bash("login swordfish")
+    world.init(project)
+    ids = world.column("select event_id from raw_events order by 1")
+    os.remove(session.path)
+    monkeypatch.setattr(redact, "VERSION", redact.VERSION + 1)
+    monkeypatch.setattr(redact, "redact", lambda text: text.replace("swordfish", "[REDACTED]"))
+    world.index()
+    assert "swordfish" not in repr(world.tables())
+    assert world.column("select event_id from raw_events order by 1") == ids
