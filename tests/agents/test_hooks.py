@@ -9,7 +9,7 @@ from servers import wait_until
 from support import block, commit, git, write
 
 from mind_dag.agents.context import MAX_BYTES
-from mind_dag.agents.hook import answer, log_path
+from mind_dag.agents.hook import answer
 from mind_dag.core.home import CAPTURE_REQUEST_FILE, log_path
 from mind_dag.settings.registry import load_registry
 from mind_dag.settings.verdicts import add_verdicts, new_verdict
