@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mind_dag.admin.doctor.findings import Check, Finding, Subject, ok, warning
-from mind_dag.stages.search.inventory import index_files, is_current, is_readable, read_seal
+from mind_dag.stages.search.inventory import index_files, is_current, is_readable, read_inventory
 from mind_dag.stages.search.model import ModelUnavailable, local_folder, model_id, require_engine
 
 
@@ -12,7 +12,7 @@ def lexical_index(subject: Subject) -> Iterator[Finding]:
         return
     if is_current(subject.home, subject.snapshot):
         yield ok(f"Search index holds {items:,} items")
-    elif is_readable(read_seal(subject.home), index_files(subject.home)):
+    elif is_readable(read_inventory(subject.home), index_files(subject.home)):
         yield warning("The search index is behind the tables", "Run `mind index`.")
     else:
         yield warning("The search index is missing or damaged", "`mind index` or the next search makes it again.")

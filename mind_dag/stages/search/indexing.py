@@ -9,7 +9,7 @@ from tantivy import Index, IndexWriter
 from mind_dag.core.errors import MindError
 from mind_dag.stages.run import Run
 from mind_dag.stages.search import lexical_folder
-from mind_dag.stages.search.inventory import index_files, is_as_sealed, is_readable, read_seal, write_seal
+from mind_dag.stages.search.inventory import index_files, is_as_listed, is_readable, read_inventory, write_inventory
 from mind_dag.stages.search.items import embedded_text, stable_hashes, unit_batches, unit_stamps
 from mind_dag.stages.search.lexical import (
     DamagedIndex,
@@ -38,9 +38,9 @@ def update(home: Path, transaction: Transaction, *, again: bool = False, damaged
     """The index is committed first. If the table's commit then fails, the index is merely ahead of it."""
     stamps = unit_stamps(transaction)
     stale = transaction.stale_shards("search_index", stamps)
-    seal, files = read_seal(home), index_files(home)
-    if not damaged and is_readable(seal, files):
-        held = seal.units if is_as_sealed(seal, files) and not again else None
+    inventory, files = read_inventory(home), index_files(home)
+    if not damaged and is_readable(inventory, files):
+        held = inventory.units if is_as_listed(inventory, files) and not again else None
         try:
             with damage_noticed(home):
                 return _update(home, transaction, stamps, stale, held)
@@ -76,7 +76,7 @@ def _update(
         changes.commit()
     finally:
         changes.close()
-    write_seal(home, transaction, stamps)
+    write_inventory(home, transaction, stamps)
     if any(rows.height for rows in gone):
         drop_unused_vectors(transaction)
 

@@ -18,7 +18,7 @@ _NAME = ".seal.json"
 _COMMIT = "meta.json"
 
 
-class Seal(msgspec.Struct):
+class Inventory(msgspec.Struct):
     format: int = 0
     inputs: str = ""
     units: dict[str, str] = {}
@@ -42,28 +42,28 @@ def index_files(home: Path) -> dict[str, tuple[int, int]]:
     return files
 
 
-def read_seal(home: Path) -> Seal:
+def read_inventory(home: Path) -> Inventory:
     try:
-        return msgspec.json.decode((lexical_folder(home) / _NAME).read_bytes(), type=Seal)
+        return msgspec.json.decode((lexical_folder(home) / _NAME).read_bytes(), type=Inventory)
     except (OSError, ValueError):
-        return Seal()
+        return Inventory()
 
 
-def write_seal(home: Path, snapshot: Snapshot, units: dict[str, str]) -> None:
-    seal = Seal(FORMAT, inputs_of(snapshot), units, index_files(home))
-    write_atomic(lexical_folder(home) / _NAME, msgspec.json.encode(seal))
+def write_inventory(home: Path, snapshot: Snapshot, units: dict[str, str]) -> None:
+    inventory = Inventory(FORMAT, inputs_of(snapshot), units, index_files(home))
+    write_atomic(lexical_folder(home) / _NAME, msgspec.json.encode(inventory))
 
 
-def is_readable(seal: Seal, files: dict[str, tuple[int, int]]) -> bool:
+def is_readable(inventory: Inventory, files: dict[str, tuple[int, int]]) -> bool:
     """True while a writer is at work too: files come and go then, but none is altered."""
-    altered = any(files.get(name, held) != held for name, held in seal.files.items() if name != _COMMIT)
-    return seal.format == FORMAT and _COMMIT in files and not altered
+    altered = any(files.get(name, held) != held for name, held in inventory.files.items() if name != _COMMIT)
+    return inventory.format == FORMAT and _COMMIT in files and not altered
 
 
-def is_as_sealed(seal: Seal, files: dict[str, tuple[int, int]]) -> bool:
-    return seal.format == FORMAT and seal.files.items() <= files.items()
+def is_as_listed(inventory: Inventory, files: dict[str, tuple[int, int]]) -> bool:
+    return inventory.format == FORMAT and inventory.files.items() <= files.items()
 
 
 def is_current(home: Path, snapshot: Snapshot) -> bool:
-    seal = read_seal(home)
-    return seal.inputs == inputs_of(snapshot) and is_as_sealed(seal, index_files(home))
+    inventory = read_inventory(home)
+    return inventory.inputs == inputs_of(snapshot) and is_as_listed(inventory, index_files(home))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from mind_dag.stages.search.copies import write_copies
-from mind_dag.stages.search.inventory import index_files, is_readable, read_seal
+from mind_dag.stages.search.inventory import index_files, is_readable, read_inventory
 from mind_dag.stages.search.lexical import DamagedIndex, Reader, damage_noticed, open_index
 from mind_dag.store import DamagedFile, Store
 
@@ -46,7 +46,7 @@ def _read(home: Path, read: Callable[[Reader], list[T]]) -> list[T]:
             files = index_files(home)
             if _open is None or _open[0] != (home, files):
                 _open = None
-                if not is_readable(read_seal(home), files):
+                if not is_readable(read_inventory(home), files):
                     raise DamagedIndex(home, "files are missing or were altered")
                 _open = (home, files), Reader(open_index(home))
             reader = _open[1]

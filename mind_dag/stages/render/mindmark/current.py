@@ -19,7 +19,7 @@ from mind_dag.stages.render.mindmark.parsing import parse
 from mind_dag.stages.render.mindmark.pressure import usage_of
 from mind_dag.stages.render.mindmark.stored import map_path
 from mind_dag.stages.run import Run
-from mind_dag.stages.search.inventory import index_files, is_current, is_readable, read_seal
+from mind_dag.stages.search.inventory import index_files, is_current, is_readable, read_inventory
 from mind_dag.stages.search.model import local_folder
 
 _COUNTING_AGENTS = ("claude-code", "codex")
@@ -47,7 +47,7 @@ def _looked_at(run: Run, resource: Resource) -> Iterator[Resource]:
     """The search index, the vectors and their model change apart from the stored map."""
     if resource.name == "search":
         snapshot = run.store.snapshot()
-        if not is_readable(read_seal(run.home), index_files(run.home)):
+        if not is_readable(read_inventory(run.home), index_files(run.home)):
             yield _offline(resource._replace(facts=(), notes=()), "the index is missing or damaged")
         else:
             behind = () if is_current(run.home, snapshot) else ("behind",)
