@@ -28,15 +28,15 @@ def test_no_compatible_rule_is_superseded_whichever_came_first():
     assert [(a, b) for a, b in compatible if "reversal" in (compare(a, b), compare(b, a))] == []
 
 
-@pytest.mark.parametrize(("kind", "verdict"), [("paraphrase", "same"), ("reversal", "reversal")])
-def test_most_repeats_and_reversals_are_caught_and_the_rest_reach_review(kind, verdict):
-    verdicts = [compare(*pair) for pair in pairs(kind)]
-    assert verdicts.count(verdict) >= 0.9 * len(verdicts)
-    assert set(verdicts) <= {verdict, "unsure"}
+@pytest.mark.parametrize(("kind", "relation"), [("paraphrase", "same"), ("reversal", "reversal")])
+def test_most_repeats_and_reversals_are_caught_and_the_rest_reach_review(kind, relation):
+    relations = [compare(*pair) for pair in pairs(kind)]
+    assert relations.count(relation) >= 0.9 * len(relations)
+    assert set(relations) <= {relation, "unsure"}
 
 
 @pytest.mark.parametrize(
-    ("older", "newer", "verdict"),
+    ("older", "newer", "relation"),
     [
         ("run ruff", "run mypy", "different"),
         ("use pnpm in web/", "use npm in docs/", "different"),
@@ -49,15 +49,15 @@ def test_most_repeats_and_reversals_are_caught_and_the_rest_reach_review(kind, v
         ("don't do that", "do it", "different"),
     ],
 )
-def test_verdict(older, newer, verdict):
-    assert compare(older, newer) == verdict
+def test_relation(older, newer, relation):
+    assert compare(older, newer) == relation
 
 
 def test_same_is_symmetric_and_related_rules_share_a_topic():
     for a, b in combinations(TEXTS[::2], 2):
-        verdict = compare(a, b)
-        assert (verdict == "same") == (compare(b, a) == "same"), (a, b)
-        assert verdict == "different" or topics(a) & topics(b), (a, b)
+        relation = compare(a, b)
+        assert (relation == "same") == (compare(b, a) == "same"), (a, b)
+        assert relation == "different" or topics(a) & topics(b), (a, b)
 
 
 def test_topics_leave_out_filler():

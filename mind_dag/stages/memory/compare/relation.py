@@ -6,7 +6,7 @@ from typing import Literal
 from mind_dag.stages.memory.compare.alternatives import ADDITIVE, GROUP_OF, RUN_OR_WRITTEN, SETTINGS
 from mind_dag.stages.memory.compare.claims import Claim, parse
 
-Verdict = Literal["same", "reversal", "unsure", "different"]
+Relation = Literal["same", "reversal", "unsure", "different"]
 
 
 def topics(text: str) -> frozenset[str]:
@@ -14,7 +14,7 @@ def topics(text: str) -> frozenset[str]:
     return parse(text).topics
 
 
-def compare(older: str, newer: str) -> Verdict:
+def compare(older: str, newer: str) -> Relation:
     old, new = parse(older), parse(newer)
     if old.topics.isdisjoint(new.topics):
         return "different"
