@@ -13,12 +13,12 @@ from mind_dag.admin.delete_home import delete_home
 from mind_dag.core import markers
 from mind_dag.core.errors import MindError
 from mind_dag.core.home import BACKUPS_FOLDER, CAPTURE_JOB, CAPTURE_REQUEST_FILE, lock_path
+from mind_dag.hosts import INSTRUCTION_NAMES
 from mind_dag.hosts.connectable import HOSTS
 from mind_dag.publish.agent_settings import wiring
 from mind_dag.publish.blocks import publish
 from mind_dag.publish.feedback import remove_feedback
 from mind_dag.publish.safe_write import edit_file, resolve_target
-from mind_dag.settings.config import TARGET_NAMES
 from mind_dag.settings.outbox import deliver
 from mind_dag.settings.registry import edit_registry, load_registry
 from mind_dag.stages.run import Reporter, Run
@@ -73,7 +73,7 @@ def _take_out_the_rest(home: Path) -> Iterator[str]:
     """Blocks that the store does not know of, as after a checkout or when the store was lost."""
     faults = []
     for project in load_registry(home).projects:
-        for path in (Path(project.path, name) for name in dict.fromkeys((*TARGET_NAMES, *project.targets))):
+        for path in (Path(project.path, name) for name in dict.fromkeys((*INSTRUCTION_NAMES, *project.targets))):
             try:
                 if os.path.isfile(path) and b"MIND:CONTEXT" in path.read_bytes():
                     target = resolve_target(path, Path(project.path))

@@ -9,8 +9,8 @@ from pathlib import Path
 from mind_dag.admin import daemon_control as control
 from mind_dag.core.home import CONFIG_FILE, GOTCHAS_FILE, PROJECTS_FILE, PROMPTS_FOLDER, VERDICTS_FILE
 from mind_dag.core.repositories import git_of
+from mind_dag.hosts import INSTRUCTION_NAMES
 from mind_dag.settings import registry
-from mind_dag.settings.config import TARGET_NAMES
 from mind_dag.sources import code_files
 from mind_dag.sources.kinds import KINDS, Kind
 from mind_dag.sources.notes import notes_path
@@ -72,7 +72,7 @@ def project_outline(run: Run, project: registry.Project) -> Outline:
     root = Path(project.path)
     if not os.path.isdir(root):
         return Outline(project.path, exists=False, files=_pairs({root: Role.LAYOUT}))
-    names = (*TARGET_NAMES, *run.targets_of(project), ".claude/CLAUDE.md")
+    names = (*INSTRUCTION_NAMES, *run.targets_of(project), ".claude/CLAUDE.md")
     files = dict.fromkeys([*(root / name for name in names), *instruction_files(run, project)], Role.INSTRUCTIONS)
     files |= {notes_path(root): Role.NOTES, root / ".mind" / "config.toml": Role.SETTINGS}
     trees = {root / ".claude" / "rules"}

@@ -13,12 +13,11 @@ from msgspec import Meta, Struct
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import read_text, write_atomic
 from mind_dag.core.home import CONFIG_FILE
+from mind_dag.hosts import INSTRUCTION_NAMES
 
 Count = Annotated[int, Meta(ge=0, le=100_000)]
 Span = Annotated[float, Meta(gt=0, le=1_000_000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-
-TARGET_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
 
 
 class Daemon(Struct, frozen=True):
@@ -184,9 +183,10 @@ def _with_value(section: Struct, name: str, key: str, value: object) -> Struct:
 def checked_target(target: str) -> str:
     """An instruction file inside the project, spelled as agents look for it."""
     path = PurePosixPath(target.replace("\\", "/"))
-    spelled = {name.lower(): name for name in TARGET_NAMES}.get(path.name.lower())
+    spelled = {name.lower(): name for name in INSTRUCTION_NAMES}.get(path.name.lower())
     if not spelled or PureWindowsPath(target).anchor or {"..", ".git"} & {part.lower() for part in path.parts}:
-        raise ValueError(f"context.targets: {target!r} is not one of {', '.join(TARGET_NAMES)} inside the project")
+        names = ", ".join(INSTRUCTION_NAMES)
+        raise ValueError(f"context.targets: {target!r} is not one of {names} inside the project")
     return str(path.with_name(spelled))
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from mind_dag.core.git import ask_git
+from mind_dag.hosts import EDIT_TOOLS
 from mind_dag.pipeline.journal import runs_since
 from mind_dag.stages.memory.compare import stated_in
 from mind_dag.stages.memory.instructions import instruction_files
@@ -32,7 +33,7 @@ def repeated(run: Run, memories: list[Row]) -> list[Row]:
     wanted = pl.col("memory_id").is_in([memory["memory_id"] for memory in live]) & (pl.col("origin") == "user")
     evidence = snapshot.read("evidence", where=wanted)
     threads = pl.col("thread_id").is_in(evidence["thread_id"].implode()) & (pl.col("outcome") == "ok")
-    editing = pl.col("tool").str.contains("(?i)edit|write|patch|replace") & pl.col("file").str.ends_with(".md")
+    editing = pl.col("tool").is_in(EDIT_TOOLS) & pl.col("file").str.ends_with(".md")
     edits = snapshot.read("actions", columns=["thread_id", "ts", "file"], where=threads & editing)
     renders = [entry.at for entry in runs_since(run.home, None) if entry.stage == "claude_md"]
     said, rows = evidence.partition_by("memory_id", as_dict=True), []

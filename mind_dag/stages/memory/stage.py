@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from mind_dag.core.files import digest
+from mind_dag.hosts import EDIT_TOOLS, INSTRUCTION_NAMES
 from mind_dag.stages.extract.analyses import PERSONAL_TYPES, scope_of
 from mind_dag.stages.extract.facets import facet_id
 from mind_dag.stages.memory.compare import stated_in
@@ -26,7 +27,7 @@ from mind_dag.store.transaction import frame_of
 _USER = "user"
 _FACET_FIELDS = [each.name for each in fields(Statement) if each.name != "verdict"]
 _ABOUT_THE_USER = pl.col("project").is_null() | pl.col("facet_type").is_in(PERSONAL_TYPES)
-_INSTRUCTION_FILE = r"(?:^|[/\\])(?:CLAUDE(?:\.local)?|AGENTS|GEMINI)\.md$"
+_FILE_NAME = pl.col("file").str.extract(r"([^/\\]*)$")
 _RIGHT_AFTER = timedelta(minutes=5)
 
 
@@ -111,12 +112,12 @@ def _held_by_verdicts(run: Run, transaction: Transaction) -> dict[str | None, li
 
 def _written_down(transaction: Transaction, projects: list[str]) -> dict[str, str]:
     """Turns right after which the agent edited an instruction file, with that file's name."""
-    edit = pl.col("tool").str.contains("(?i)edit|write|patch|replace") & (pl.col("outcome") == "ok")
+    edit = pl.col("tool").is_in(EDIT_TOOLS) & (pl.col("outcome") == "ok")
     edits = transaction.read(
         "actions",
         projects,
         columns=["thread_id", "ts", "file"],
-        where=edit & pl.col("file").str.contains(_INSTRUCTION_FILE),
+        where=edit & _FILE_NAME.is_in(INSTRUCTION_NAMES),
     )
     if not edits.height:
         return {}
@@ -126,8 +127,7 @@ def _written_down(transaction: Transaction, projects: list[str]) -> dict[str, st
     after = edits.sort("ts", "file").join_asof(
         turns.sort("ts", "event_id"), on="ts", by="thread_id", tolerance=_RIGHT_AFTER, check_sortedness=False
     )
-    pairs = after.drop_nulls("event_id").select("event_id", "file").iter_rows()
-    return {event_id: file.replace("\\", "/").rpartition("/")[2] for event_id, file in pairs}
+    return dict(after.drop_nulls("event_id").select("event_id", _FILE_NAME).iter_rows())
 
 
 def _already_told(memory: Memory, instructions: dict[Path, str], written_down: dict[str, str]) -> Omission | None:

@@ -6,13 +6,13 @@ from datetime import datetime
 
 import polars as pl
 
+from mind_dag.hosts import EDIT_TOOLS
 from mind_dag.stages.extract.entities import SURE
 from mind_dag.stages.extract.habits.stage import roots_of
 from mind_dag.stages.extract.sensitive import touches_private_life
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import Row
 
-EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch", "write_file", "replace")
 _THREADS_CONSIDERED = 5
 
 
@@ -63,7 +63,7 @@ def _last_work(project: str, events: pl.DataFrame, actions: pl.DataFrame) -> Las
     for thread in latest.head(_THREADS_CONSIDERED):
         said = events.filter(pl.col("thread_id") == thread).to_dicts()
         done = actions.filter(pl.col("thread_id") == thread).sort("ts", "position", "action_id")
-        edits = done.filter(pl.col("tool").is_in(EDITING_TOOLS) & (pl.col("outcome") == "ok"))
+        edits = done.filter(pl.col("tool").is_in(EDIT_TOOLS) & (pl.col("outcome") == "ok"))
         edits = edits.filter(~pl.col("file").str.contains("REDACTED"))
         files = Counter(filter(None, (roots.relative(file, cwd) for file, cwd in edits["file", "cwd"].iter_rows())))
         last = said[-1]

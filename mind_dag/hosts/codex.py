@@ -1,0 +1,31 @@
+"""Codex."""
+
+from pathlib import Path
+
+from mind_dag.hosts.paths import last_names
+from mind_dag.hosts.record import Folder, History, Hooks, Host, Instructions, Server, Switch
+
+_FOLDER = Folder(".codex", "CODEX_HOME")
+_NAMES = ("AGENTS.override.md", "AGENTS.md")
+
+
+def _homes() -> list[Path]:
+    # history.jsonl names no folder, so it can only be added by name.
+    return [_FOLDER.path / "sessions", _FOLDER.path / "archived_sessions"]
+
+
+def _is_history(path: str) -> bool:
+    return path.endswith((".jsonl", ".jsonl.zst")) and last_names(path)[0] != "session_index.jsonl"
+
+
+HOST = Host(
+    "codex",
+    "Codex",
+    _FOLDER,
+    history=(History("codex", "codex", 1, _is_history, _homes),),
+    edit_tools=("apply_patch",),
+    instructions=Instructions(names=_NAMES, user_names=_NAMES, targets=("AGENTS.md",), first_only=True),
+    hooks=Hooks("hooks.json", switch=Switch("config.toml", ("features", "hooks"), False)),
+    server=Server("config.toml", group="mcp_servers"),
+    afterwards="Codex runs new hooks only once you have trusted them: type /hooks there.",
+)

@@ -1,0 +1,91 @@
+"""Cursor."""
+
+import os
+import sys
+from pathlib import Path
+
+from mind_dag.hosts.paths import last_names
+from mind_dag.hosts.record import COMPACT, END, START, Folder, History, Hooks, Host, Instructions, Json, Server
+
+_FOLDER = Folder(".cursor")
+_DATABASE = "state.vscdb"
+
+
+def _homes() -> list[Path]:
+    home = Path.home()
+    usual = {"darwin": "Library/Application Support", "win32": "AppData/Roaming"}
+    bases = [Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")]
+    # Another system's folder counts when it is there, as in a home that was copied over.
+    for platform, folder in usual.items():
+        base = Path(os.environ.get("APPDATA") or home / folder) if platform == "win32" else home / folder
+        if platform == sys.platform or os.path.isdir(base / "Cursor"):
+            bases.append(base)
+    users = [base / "Cursor" / "User" for base in bases]
+    databases = [place for user in users for place in (user / "globalStorage" / _DATABASE, user / "workspaceStorage")]
+    return [*databases, _FOLDER.path / "projects"]
+
+
+def _is_history(path: str) -> bool:
+    return path.endswith((".vscdb", ".jsonl"))
+
+
+def _may_hold_history(path: str) -> bool:
+    """Extensions, terminals and checkpoints keep much else beside the chats."""
+    name, parent, above, top = last_names(path)
+    if (above, top) == ("projects", ".cursor"):
+        return name == "agent-transcripts"
+    if parent in (".cursor", "User"):
+        return name in ("projects", "globalStorage", "workspaceStorage")
+    return parent != "globalStorage" and above != "workspaceStorage"
+
+
+def workspace_databases(database: str) -> list[str]:
+    """For the global database, those that say which folder each of its conversations belongs to."""
+    folder = os.path.dirname(database)
+    storage = os.path.join(os.path.dirname(folder), "workspaceStorage")
+    try:
+        names = sorted(os.listdir(storage)) if os.path.basename(folder) == "globalStorage" else []
+    except OSError:
+        return []
+    return [f"{storage}{os.sep}{name}{os.sep}{_DATABASE}" for name in names]
+
+
+def _companions(path: str) -> list[str]:
+    if path.endswith(".jsonl"):
+        return []
+    return [f"{path}-wal", *workspace_databases(path)]
+
+
+def _payload(given: Json) -> Json:
+    roots = given.get("workspace_roots")
+    root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
+    return given | {
+        # On Windows, Cursor writes /c:/code.
+        "cwd": given.get("cwd") or (root[1:] if root[2:3] == ":" else root),
+        "session_id": given.get("session_id") or given.get("conversation_id"),
+    }
+
+
+HOST = Host(
+    "cursor",
+    "Cursor",
+    _FOLDER,
+    history=(History("cursor", "cursor", 1, _is_history, _homes, companions=_companions, enters=_may_hold_history),),
+    # The editor's names, then those in the agent's transcripts.
+    edit_tools=(
+        *("edit_file", "edit_file_v2", "search_replace", "write", "edit_notebook", "apply_patch", "MultiEdit"),
+        *("StrReplace", "Write", "EditNotebook", "ApplyPatch"),
+    ),
+    instructions=Instructions(names=("AGENTS.md", "CLAUDE.md")),
+    hooks=Hooks(
+        "hooks.json",
+        # Its prompt hook can only allow or block a prompt, so it is not used.
+        {START: "sessionStart", COMPACT: "preCompact", END: "sessionEnd"},
+        entry=dict,
+        version=1,
+        payload=_payload,
+        reply=lambda event, context: {"additional_context": context},
+        mark="cursor_version",
+    ),
+    server=Server("mcp.json", fields={"type": "stdio"}),
+)

@@ -1,0 +1,173 @@
+"""What is known of an agent. Every hook imports all records, so they import nothing slow."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+START, PROMPT, COMPACT, END = EVENTS = ("session-start", "prompt", "pre-compact", "session-end")
+
+Json = dict[str, Any]
+
+
+class Folder(NamedTuple):
+    """The agent's own folder."""
+
+    # From the user's home folder.
+    name: str
+    # The environment variable that moves it.
+    variable: str = ""
+    # Whether that variable names a stand-in for the home folder, rather than the folder itself.
+    variable_is_home: bool = False
+
+    @property
+    def moved_to(self) -> Path | None:
+        chosen = os.environ.get(self.variable)
+        return Path(os.path.abspath(os.path.expanduser(chosen))) if chosen else None
+
+    @property
+    def path(self) -> Path:
+        moved = self.moved_to
+        return moved if moved and not self.variable_is_home else (moved or Path.home()) / self.name
+
+
+class History(NamedTuple):
+    """One kind of source. Every run asks about every file, so the questions take strings."""
+
+    # As in `mind source add KIND`.
+    name: str
+    # The module in `sources/` whose `read` function reads it.
+    module: str
+    # Raise it when the reader would now yield something else: the files that survive are then read again.
+    version: int
+    # Given a path: whether to read that file when a folder is searched.
+    matches: Callable[[str], bool]
+    # Where the agent keeps its history. What is found there is read for registered projects only.
+    homes: Callable[[], list[Path]] = list
+    # Where it keeps history inside a project.
+    in_project: Callable[[Path], list[Path]] = lambda root: []
+    # Other files whose change means that this one must be read again.
+    companions: Callable[[str], list[str]] = lambda path: []
+    # Given a folder met in a search: whether to look inside it.
+    enters: Callable[[str], bool] = lambda path: True
+
+
+class AutoMemory(NamedTuple):
+    """A file that the agent writes for itself, and loads the start of."""
+
+    # Given the project's folder, where it lies in the agent's.
+    file: Callable[[str], str]
+    max_lines: int
+    max_bytes: int
+
+
+class Instructions(NamedTuple):
+    """The files that the agent loads when it starts in a folder. `hosts/loading.py` follows this."""
+
+    # Looked for in that folder and in each one above it, up to the root of the checkout.
+    names: tuple[str, ...] = ()
+    # Looked for in the agent's own folder.
+    user_names: tuple[str, ...] = ()
+    # Those that are this agent's own and can hold a block.
+    targets: tuple[str, ...] = ()
+    # Looked for only if none of `names` is found.
+    fallback: tuple[str, ...] = ()
+    beyond_checkout: bool = False
+    # Whether, of the names in one folder, only the first that has content is loaded.
+    first_only: bool = False
+    follows_imports: bool = False
+    # Folders of Markdown files, in the project and in the agent's own folder. One with `paths:` is loaded later.
+    rules: str = ""
+    user_rules: str = ""
+    # Names that are looked for too if one of these settings files, in the project or the agent's folder, has them.
+    optional: tuple[str, ...] = ()
+    settings: str = ""
+    user_settings: str = ""
+    auto_memory: AutoMemory | None = None
+
+
+class Switch(NamedTuple):
+    """A setting, with the value that turns all hooks off."""
+
+    file: str
+    keys: tuple[str, ...]
+    off: bool
+
+
+_CLAUDE_EVENTS = {START: "SessionStart", PROMPT: "UserPromptSubmit", COMPACT: "PreCompact", END: "SessionEnd"}
+
+
+def _claude_entry(hook: Json) -> Json:
+    return {"hooks": [{"type": "command"} | hook]}
+
+
+def _claude_reply(event: str, context: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+
+
+class Hooks(NamedTuple):
+    """Where hooks are set, and their dialect. The defaults are Claude Code's, which most agents follow."""
+
+    # JSON, in the agent's folder.
+    file: str
+    # Our events, by the names that the agent has for them.
+    events: dict[str, str] = _CLAUDE_EVENTS
+    # Given `command` and `timeout`: the member of an event's array that runs it.
+    entry: Callable[[Json], Json] = _claude_entry
+    # How many units of a `timeout` make a second.
+    second: int = 1
+    # The `version` that the file must state.
+    version: int | None = None
+    # Given the agent's payload: the same in Claude Code's keys.
+    payload: Callable[[Json], Json] = dict
+    # Given the agent's name for the event and the text to add: what to print.
+    reply: Callable[[str, str], Json] = _claude_reply
+    # A key that only this agent's payloads have. Needed if it also runs the hooks in another agent's settings.
+    mark: str = ""
+    # Whether a resumed session still has what hooks added to it.
+    kept_on_resume: bool = True
+    switch: Switch | None = None
+
+
+class Server(NamedTuple):
+    """Where MCP servers are set."""
+
+    # JSON or TOML, in the agent's folder.
+    file: str
+    # The key that holds the servers.
+    group: str = "mcpServers"
+    # What an entry needs besides `command`, `args` and `env`.
+    fields: Json | None = None
+    # Whether the file lies in the home folder instead, unless the agent's folder was moved.
+    beside_folder: bool = False
+
+
+class Host(NamedTuple):
+    # As in `mind connect AGENT`.
+    name: str
+    title: str
+    folder: Folder
+    history: tuple[History, ...] = ()
+    # The tools that change a file, as the `actions` table names them.
+    edit_tools: tuple[str, ...] = ()
+    instructions: Instructions = Instructions()
+    # An agent with either of these two can be connected.
+    hooks: Hooks | None = None
+    server: Server | None = None
+    # What the user has still to do after `mind connect`.
+    afterwards: str = ""
+
+    @property
+    def events(self) -> dict[str, str]:
+        return self.hooks.events if self.hooks else {}
+
+    @property
+    def hooks_path(self) -> Path | None:
+        return self.folder.path / self.hooks.file if self.hooks else None
+
+    @property
+    def mcp_path(self) -> Path | None:
+        if not self.server:
+            return None
+        beside = self.server.beside_folder and not self.folder.moved_to
+        return (Path.home() if beside else self.folder.path) / self.server.file
