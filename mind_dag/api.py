@@ -29,7 +29,7 @@ class Mind:
         from mind_dag.stages.run import Reporter, Run
 
         class Logged(Reporter):
-            # At once, so that the model's download is told of before it starts.
+            # At once, so that the model's download is announced before it starts.
             def show(self, warning: str) -> None:
                 logging.getLogger("mind_dag").warning("%s", warning)
 

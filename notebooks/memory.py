@@ -9,18 +9,18 @@ app = marimo.App(width="medium", app_title="Memory · mind-dag", css_file="workb
 def _():
     import marimo as mo
     from mind_dag.workbench.views import history, memory
-    from mind_dag.workbench.views.desk import Desk, masthead, tabs
+    from mind_dag.workbench.views.page import PageState, masthead, tabs
 
     notes, redraw = mo.state({})
     masthead("memory")
-    return Desk, history, memory, mo, notes, redraw, tabs
+    return PageState, history, memory, mo, notes, redraw, tabs
 
 
 @app.cell
-def _(Desk, notes, redraw):
-    desk = Desk(notes(), redraw)
-    desk.settle()
-    return (desk,)
+def _(PageState, notes, redraw):
+    state = PageState(notes(), redraw)
+    state.settle()
+    return (state,)
 
 
 @app.cell
@@ -40,51 +40,51 @@ def _(history, search, sql, tab):
 
 
 @app.cell
-def _(desk, memory, mo, project, tab):
+def _(state, memory, mo, project, tab):
     mo.stop(tab.value != "Told")
-    memory.what_is_told(desk, project.value)
+    memory.what_is_delivered(state, project.value)
     return
 
 
 @app.cell
-def _(desk, memory, mo, project, tab):
+def _(state, memory, mo, project, tab):
     mo.stop(tab.value != "Left out")
-    memory.what_is_left_out(desk, project.value)
+    memory.what_is_left_out(state, project.value)
     return
 
 
 @app.cell
-def _(desk, memory, mo, project, tab):
+def _(state, memory, mo, project, tab):
     mo.stop(tab.value != "Repeated")
-    memory.what_is_repeated(desk, project.value)
+    memory.what_is_repeated(state, project.value)
     return
 
 
 @app.cell
-def _(desk, memory, mo, project, tab):
+def _(state, memory, mo, project, tab):
     mo.stop(tab.value != "Conflicts")
-    memory.conflicts(desk, project.value)
+    memory.conflicts(state, project.value)
     return
 
 
 @app.cell
-def _(desk, history, mo, project, tab):
+def _(state, history, mo, project, tab):
     mo.stop(tab.value != "Calendar")
-    history.days(desk, project.value)
+    history.days(state, project.value)
     return
 
 
 @app.cell
-def _(desk, history, mo, project, search, tab):
+def _(state, history, mo, project, search, tab):
     mo.stop(tab.value != "Search")
-    history.hits(desk, project.value, search.value)
+    history.hits(state, project.value, search.value)
     return
 
 
 @app.cell
-def _(desk, history, mo, sql, tab):
+def _(state, history, mo, sql, tab):
     mo.stop(tab.value != "SQL")
-    history.sql_result(desk, sql.value)
+    history.sql_result(state, sql.value)
     return
 
 

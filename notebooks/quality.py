@@ -9,18 +9,18 @@ app = marimo.App(width="medium", app_title="Extraction quality · mind-dag", css
 def _():
     import marimo as mo
     from mind_dag.workbench.views import quality
-    from mind_dag.workbench.views.desk import Desk, masthead, tabs
+    from mind_dag.workbench.views.page import PageState, masthead, tabs
 
     notes, redraw = mo.state({})
     masthead("quality")
-    return Desk, mo, notes, quality, redraw, tabs
+    return PageState, mo, notes, quality, redraw, tabs
 
 
 @app.cell
-def _(Desk, notes, redraw):
-    desk = Desk(notes(), redraw)
-    desk.settle()
-    return (desk,)
+def _(PageState, notes, redraw):
+    state = PageState(notes(), redraw)
+    state.settle()
+    return (state,)
 
 
 @app.cell
@@ -39,16 +39,16 @@ def _(filters, quality, sliders, tab):
 
 
 @app.cell
-def _(desk, filters, mo, quality, tab):
+def _(state, filters, mo, quality, tab):
     mo.stop(tab.value != "Facets")
-    quality.facet_list(desk, filters.value)
+    quality.facet_list(state, filters.value)
     return
 
 
 @app.cell
-def _(desk, mo, quality, sliders, tab):
+def _(state, mo, quality, sliders, tab):
     mo.stop(tab.value != "Thresholds")
-    quality.threshold_report(desk, **sliders.value)
+    quality.threshold_report(state, **sliders.value)
     return
 
 

@@ -9,18 +9,18 @@ app = marimo.App(width="medium", app_title="Prompt tuning · mind-dag", css_file
 def _():
     import marimo as mo
     from mind_dag.workbench.views import tuning
-    from mind_dag.workbench.views.desk import Desk, masthead, tabs
+    from mind_dag.workbench.views.page import PageState, masthead, tabs
 
     notes, redraw = mo.state({})
     masthead("tuning")
-    return Desk, mo, notes, redraw, tabs, tuning
+    return PageState, mo, notes, redraw, tabs, tuning
 
 
 @app.cell
-def _(Desk, notes, redraw):
-    desk = Desk(notes(), redraw)
-    desk.settle()
-    return (desk,)
+def _(PageState, notes, redraw):
+    state = PageState(notes(), redraw)
+    state.settle()
+    return (state,)
 
 
 @app.cell
@@ -46,16 +46,16 @@ def _(analysis, baseline, cues, draft, options, tab, tuning):
 
 
 @app.cell
-def _(cues, desk, mo, tab, tuning):
+def _(cues, state, mo, tab, tuning):
     mo.stop(tab.value != "Cue phrases")
-    tuning.cue_report(desk, **cues.value)
+    tuning.cue_report(state, **cues.value)
     return
 
 
 @app.cell
-def _(analysis, baseline, desk, draft, mo, options, tab, tuning):
+def _(analysis, baseline, state, draft, mo, options, tab, tuning):
     mo.stop(tab.value != "Prompts")
-    tuning.prompt_report(desk, analysis.value, draft.value, baseline.value, options.value)
+    tuning.prompt_report(state, analysis.value, draft.value, baseline.value, options.value)
     return
 
 

@@ -7,7 +7,7 @@ import sys
 
 from support import write
 
-from mind_dag.workbench.views.desk import Desk
+from mind_dag.workbench.views.page import PageState
 
 # It reports the turns that hold the word which its prompt names, and notes which analyses it was asked for.
 _MODEL = """
@@ -39,7 +39,7 @@ def words_of(markup):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup.text)).split())
 
 
-class View(Desk):
+class View(PageState):
     """One section, drawn again after each click as marimo would."""
 
     def __init__(self, draw, *arguments, **options):

@@ -16,7 +16,16 @@ from filelock import FileLock, Timeout
 
 from mind_dag.core.bundled import PYTHON
 from mind_dag.core.errors import MindError
-from mind_dag.core.home import DAEMON_FOLDER, DAEMON_STATE_FILE, DAEMON_STOP_FILE, LOGS_FOLDER, lock_path, log_path
+from mind_dag.core.home import (
+    CONSOLE_LOG,
+    DAEMON_FOLDER,
+    DAEMON_JOB,
+    DAEMON_STATE_FILE,
+    DAEMON_STOP_FILE,
+    LOGS_FOLDER,
+    lock_path,
+    log_path,
+)
 from mind_dag.store import Store
 
 RUN = ("mind_dag", "daemon", "run")
@@ -38,7 +47,7 @@ class State(msgspec.Struct):
 
 
 def daemon_lock_path(home: Path) -> Path:
-    return lock_path(home, "daemon")
+    return lock_path(home, DAEMON_JOB)
 
 
 def state_path(home: Path) -> Path:
@@ -113,7 +122,7 @@ def start(home: Path) -> State:
     if state := daemon_state(home):
         return state
     prepare_home(home)
-    console = log_path(home, "console")
+    console = log_path(home, CONSOLE_LOG)
     try:
         with console.open("wb") as output:
             process = subprocess.Popen(

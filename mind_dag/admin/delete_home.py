@@ -7,15 +7,15 @@ from pathlib import Path
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import TEMPORARY_SUFFIX
-from mind_dag.core.home import DAGSTER_FOLDER, OWN_PATTERNS
+from mind_dag.core.home import DAGSTER_CONFIG_FILE, DAGSTER_FOLDER, OWN_PATTERNS
 
 
 def _ours(home: Path) -> list[Path]:
     patterns = OWN_PATTERNS.split()
     patterns += {str(Path(pattern).with_name(f".*{TEMPORARY_SUFFIX}")) for pattern in patterns}
     # `mind ui` starts Dagster's folder with this file. Someone's Dagster project may have one too.
-    if (home / DAGSTER_FOLDER / "dagster.yaml").exists() and not (home / DAGSTER_FOLDER / "pyproject.toml").exists():
-        patterns.append("dagster")
+    if (home / DAGSTER_CONFIG_FILE).exists() and not (home / DAGSTER_FOLDER / "pyproject.toml").exists():
+        patterns.append(DAGSTER_FOLDER)
     return [path for pattern in patterns for path in home.glob(pattern)]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from mind_dag.admin.demo import stage_demo
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import write_atomic
-from mind_dag.core.home import BACKUPS_FOLDER, CONFIG_FILE
+from mind_dag.core.home import BACKUPS_FOLDER, CONFIG_FILE, default_home
 from mind_dag.core.repositories import absolute, repository_of
 from mind_dag.pipeline.running import index
 from mind_dag.publish.safe_write import edit_file, resolve_target
@@ -73,7 +73,7 @@ def create_notes(run: Run, root: Path) -> bool:
 def run_demo(folder: Path, reporter: Reporter | None = None) -> Run:
     """Lay the sample out in `folder` and index it there, away from the user's own history and store."""
     folder = Path(absolute(folder))
-    root, home = stage_demo(folder, date.today()), folder / ".mind"
+    root, home = stage_demo(folder, date.today()), default_home(folder)
     with edit_registry(home) as registry:
         register(registry, str(root))
         registry.sources.append(Source("claude-code", str(folder / ".claude" / "projects")))

@@ -14,7 +14,7 @@ from mind_dag.admin import daemon_control as control
 from mind_dag.core.bundled import PYTHON
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, write_atomic
-from mind_dag.core.home import DAEMON_TASK_FILE, log_path
+from mind_dag.core.home import CONSOLE_LOG, DAEMON_TASK_FILE, default_home, log_path
 
 # Where things are found. A service gets none of the shell's variables, and keys are never copied into its file.
 _FOLDER_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HF_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
@@ -35,7 +35,7 @@ class Service:
 def describe(home: Path, manager: str | None = None) -> Service:
     manager = manager or {"darwin": "launchd", "win32": "schtasks"}.get(sys.platform, "systemd")
     # Each MIND_HOME has a service of its own.
-    suffix = "" if os.path.realpath(home) == os.path.realpath(Path.home() / ".mind") else f"-{digest(str(home))[:8]}"
+    suffix = "" if os.path.realpath(home) == os.path.realpath(default_home()) else f"-{digest(str(home))[:8]}"
     return {"systemd": _systemd, "launchd": _launchd, "schtasks": _schtasks}[manager](home, suffix)
 
 
@@ -91,8 +91,8 @@ def _launchd(home: Path, suffix: str) -> Service:
         "RunAtLoad": True,
         "KeepAlive": {"SuccessfulExit": False},
         "ExitTimeOut": 30,
-        "StandardOutPath": str(log_path(home, "console")),
-        "StandardErrorPath": str(log_path(home, "console")),
+        "StandardOutPath": str(log_path(home, CONSOLE_LOG)),
+        "StandardErrorPath": str(log_path(home, CONSOLE_LOG)),
     }
     return Service(
         path,

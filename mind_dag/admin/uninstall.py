@@ -85,7 +85,7 @@ def _take_out_the_rest(home: Path) -> Iterator[str]:
         raise MindError("\n".join(faults))
 
 
-def uninstall(home: Path, *, purging: bool, say: Callable[[str], None]) -> None:
+def uninstall(home: Path, *, delete_store: bool, say: Callable[[str], None]) -> None:
     """Every step is tried. The store is deleted only if all of them worked, since it says what is left to do."""
     steps: list[Callable[[Path], Iterator[str]]] = [functools.partial(_disconnect, agent=name) for name in HOSTS]
     faults: list[str] = []
@@ -96,9 +96,9 @@ def uninstall(home: Path, *, purging: bool, say: Callable[[str], None]) -> None:
         except (MindError, OSError) as error:
             faults += str(error).split("\n")
     if faults:
-        kept = " Nothing was deleted from the store." if purging else ""
+        kept = " Nothing was deleted from the store." if delete_store else ""
         raise MindError("\n".join([*dict.fromkeys(faults), f"Put that right, and run `mind uninstall` again.{kept}"]))
-    if purging and home.is_dir():
+    if delete_store and home.is_dir():
         left = delete_home(home)
         with contextlib.suppress(OSError):
             home.rmdir()

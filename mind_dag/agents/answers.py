@@ -67,8 +67,8 @@ class Answers:
         if not fitting and os.path.isdir(absolute(name)) and (holder := registry.containing(absolute(name))):
             return holder.path
         if len(fitting) != 1:
-            choices = ", ".join(fitting[:20] or list(map(name_of, known[:40]))) or "none yet"
-            raise MindError(f'{inline(name, 80)} names {len(fitting)} projects. Give "{ALL}" or one of: {choices}')
+            listed = ", ".join(fitting[:20] or list(map(name_of, known[:40]))) or "none yet"
+            raise MindError(f'{inline(name, 80)} names {len(fitting)} projects. Give "{ALL}" or one of: {listed}')
         return fitting[0]
 
     def hidden(self) -> set[str]:

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mind_dag.agents.loaded import has_block, loaded_files
-from mind_dag.agents.session_log import Told
+from mind_dag.agents.session_log import SessionLog
 from mind_dag.agents.wrapping import WRAPPING
+from mind_dag.core.home import HOOK_USER_PAGE
 from mind_dag.hosts.connectable import Host
 from mind_dag.stages.render.hook_pages.pages import Item, project_at, read_index, read_page
 
@@ -21,7 +22,7 @@ _ABOUT_THE_USER = (
 )
 _ABOUT_THE_PROJECT = "This project's memory (kept by mind-dag):"
 _FOR_THE_PROMPT = "From the user's memory (kept by mind-dag), this may bear on the request:"
-# Entries in `Told` besides the memories.
+# Entries in `SessionLog` besides the memories.
 _BLOCK, _MAP, _COMPACTED = "\0block", "\0map", "\0compacted"
 
 
@@ -46,21 +47,21 @@ def _pressure(call: Call) -> str:
 
 
 def _own_items(call: Call, project: str | None) -> list[Item]:
-    items = read_page(call.home, "user.json")["items"]
+    items = read_page(call.home, HOOK_USER_PAGE)["items"]
     return [i for i in items if i["agent"] in (None, call.agent, call.host.name) and project not in i["known_in"]]
 
 
-def _note_present(told: Told, items: Iterable[Item], texts: Iterable[str]) -> None:
+def _note_present(sent: SessionLog, items: Iterable[Item], texts: Iterable[str]) -> None:
     text = "\n".join(texts)
-    told.add(item["words"] for item in items if item["words"] in text)
+    sent.add(item["words"] for item in items if item["words"] in text)
 
 
-def _listed(heading: str, items: Iterable[Item], told: Told, budget: int) -> str:
+def _listed(heading: str, items: Iterable[Item], sent: SessionLog, budget: int) -> str:
     text = heading
     for item in items:
-        if item["words"] not in told and _size(longer := f"{text}\n- {item['line']}") <= budget:
+        if item["words"] not in sent and _size(longer := f"{text}\n- {item['line']}") <= budget:
             text = longer
-            told.add([item["words"]])
+            sent.add([item["words"]])
     return "" if text == heading else text
 
 
@@ -73,34 +74,34 @@ def at_session_start(call: Call, source: str) -> str:
         return ""
     project = project_at(index, call.cwd)
     page, own = read_page(call.home, index["projects"].get(project or "")), _own_items(call, project)
-    told, files = Told(call.home, call.session), loaded_files(call.host, call.cwd)
-    # A resumed session still has what it was told. Gemini does not save that with the conversation.
+    sent, files = SessionLog(call.home, call.session), loaded_files(call.host, call.cwd)
+    # A resumed session still has what it was sent. Gemini does not save that with the conversation.
     continued = source in ("resume", "fork") and call.host.name != "gemini"
     if not continued:
-        told.marks.clear()
+        sent.marks.clear()
     if source == "compact":
-        told.add([_COMPACTED])
+        sent.add([_COMPACTED])
         call = call._replace(transcript=None)  # it may still end with the counts from before
     pressure = _pressure(call)
 
     block = ""
-    if project and _BLOCK not in told and not has_block(files, project, call.cwd):
+    if project and _BLOCK not in sent and not has_block(files, project, call.cwd):
         block = _rules_only(page["block"]) if pressure in _USER_BYTES else page["block"]
-        told.add([_BLOCK] if block else [])
-    _note_present(told, [*page["items"], *own], [block, *files.values()])
+        sent.add([_BLOCK] if block else [])
+    _note_present(sent, [*page["items"], *own], [block, *files.values()])
     parts = [
-        _listed(_ABOUT_THE_USER, own, told, _USER_BYTES.get(pressure, _USUAL_USER_BYTES)),
+        _listed(_ABOUT_THE_USER, own, sent, _USER_BYTES.get(pressure, _USUAL_USER_BYTES)),
         block and f"{_ABOUT_THE_PROJECT}\n\n{block}",
     ]
-    if index["mind_map"] and _MAP not in told:
+    if index["mind_map"] and _MAP not in sent:
         from mind_dag.stages.render.mindmark.stored import map_for
 
         mind_map = map_for(call.home, project, call.transcript) or ""
         # Half a map would not parse, so one that does not fit is left out.
         if mind_map and _size("\n\n".join([*parts, mind_map])) <= MAX_BYTES:
             parts.append(mind_map)
-            told.add([_MAP])
-    told.save()
+            sent.add([_MAP])
+    sent.save()
     # A fork is a new session that has inherited all this.
     return "" if source == "fork" else "\n\n".join(filter(None, parts))
 
@@ -112,17 +113,17 @@ def with_prompt(call: Call, prompt: str) -> str:
     index = read_index(call.home)
     if not (index and index["prompt_memories"] and (typed := without_slash_command(typed_part(prompt)))):
         return ""
-    project, told = project_at(index, call.cwd), Told(call.home, call.session)
+    project, sent = project_at(index, call.cwd), SessionLog(call.home, call.session)
     items = [*read_page(call.home, index["projects"].get(project or ""))["items"], *_own_items(call, project)]
     if not (found := bearing_on(typed, items)):
         return ""
-    if not told.known:
-        _note_present(told, items, loaded_files(call.host, call.cwd).values())
-    _note_present(told, found, [typed])
-    said_here = None if _COMPACTED in told else call.session
-    if not (fresh := [item for item in found if item["words"] not in told and said_here not in item["threads"]]):
+    if not sent.known:
+        _note_present(sent, items, loaded_files(call.host, call.cwd).values())
+    _note_present(sent, found, [typed])
+    said_here = None if _COMPACTED in sent else call.session
+    if not (fresh := [item for item in found if item["words"] not in sent and said_here not in item["threads"]]):
         return ""
     limit = min(index["prompt_memories"], _PROMPT_MEMORIES.get(_pressure(call), len(fresh)))
-    text = _listed(_FOR_THE_PROMPT, fresh[:limit], told, MAX_BYTES)
-    told.save()
+    text = _listed(_FOR_THE_PROMPT, fresh[:limit], sent, MAX_BYTES)
+    sent.save()
     return text

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mind_dag.core.home import log_path, mind_home
+from mind_dag.core.home import HOOKS_LOG, log_path, mind_home
 from mind_dag.hosts.connectable import EVENTS, HOSTS, PROMPT, START, Host
 
 _MAX_LOG_BYTES = 50_000
@@ -18,7 +18,7 @@ _MAX_LOG_BYTES = 50_000
 def log(home: Path, event: str, message: str) -> None:
     """For `mind doctor`. The message must not quote what the user typed."""
     with contextlib.suppress(OSError):
-        path = log_path(home, "hooks")
+        path = log_path(home, HOOKS_LOG)
         path.parent.mkdir(exist_ok=True)
         with path.open(
             "w" if path.exists() and path.stat().st_size > _MAX_LOG_BYTES else "a", encoding="utf-8"

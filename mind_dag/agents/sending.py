@@ -10,7 +10,7 @@ import msgspec
 from mind_dag.agents.capture import request_capture
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import write_atomic
-from mind_dag.core.home import OUTBOX_FOLDER
+from mind_dag.core.home import outbox_path
 from mind_dag.settings.outbox import deliver, unpurged
 from mind_dag.settings.verdicts import Verdict
 
@@ -28,7 +28,7 @@ def send(home: Path, verdicts: Sequence[Verdict]) -> None:
         raise MindError("this holds text that was purged, so it cannot be stored")
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomic(home / OUTBOX_FOLDER / f"{verdicts[0].id}.json", msgspec.json.encode(verdicts))
+        write_atomic(outbox_path(home, verdicts[0].id), msgspec.json.encode(verdicts))
         courier = threading.Thread(target=deliver_now, daemon=True)
         courier.start()
         courier.join(_PATIENCE_SECONDS)

@@ -1,4 +1,4 @@
-"""What each session has been told, so that nothing is said twice. Only checksums are kept."""
+"""What each session has been sent, so that nothing is said twice. Only checksums are kept."""
 
 import contextlib
 import os
@@ -17,7 +17,7 @@ def mark(text: str) -> str:
     return f"{zlib.crc32(content):08x}{zlib.adler32(content):08x}"
 
 
-class Told:
+class SessionLog:
     def __init__(self, home: Path, session: str) -> None:
         self._path = home / HOOK_SESSIONS_FOLDER / mark(session) if session else None
         self.marks: set[str] = set()

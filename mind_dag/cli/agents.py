@@ -61,18 +61,20 @@ def hook(event: str, agent: str | None, home: str | None) -> None:
 
 
 @click.command()
-@click.option("--purge", is_flag=True, help="Delete the store too: history, memories, verdicts and settings.")
+@click.option(
+    "--purge", "delete_store", is_flag=True, help="Delete the store too: history, memories, verdicts and settings."
+)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-def uninstall(purge: bool, yes: bool) -> None:
+def uninstall(delete_store: bool, yes: bool) -> None:
     """Remove every block, feedback comment, hook, MCP entry and service."""
     from mind_dag.admin import uninstall as removal
     from mind_dag.cli.terminal import at_terminal, say
     from mind_dag.core.home import mind_home
 
     home = mind_home()
-    if purge and not yes and at_terminal():
+    if delete_store and not yes and at_terminal():
         click.confirm(f"{home} may hold history that your agents have since deleted. Delete it for good?", abort=True)
-    removal.uninstall(home, purging=purge, say=say)
+    removal.uninstall(home, delete_store=delete_store, say=say)
 
 
 COMMANDS = (connect, disconnect, mcp, hook, uninstall)

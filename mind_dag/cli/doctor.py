@@ -47,8 +47,8 @@ def _repair() -> None:
     from mind_dag.pipeline.running import index, rebuild
 
     run, repaired = new_run(), False
-    for told in repair(run, rebuild):
-        note(told)
+    for line in repair(run, rebuild):
+        note(line)
         repaired = True
     if not repaired:
         note("Nothing in the store needs repair.")

@@ -113,8 +113,8 @@ def validate(file: str | None) -> None:
         say("\n".join(f"{name}: {fault}" for fault in faults))
         raise click.exceptions.Exit(1)
     sums = sum(bool(each.checksum) for each in checked.resources)
-    verdict = f"no drift in {counted(sums, 'file')}" if sums else "no checksums to check"
-    say(f"{name}: a valid {level} map of {counted(len(checked.resources), 'resource')}; {verdict}")
+    drift_note = f"no drift in {counted(sums, 'file')}" if sums else "no checksums to check"
+    say(f"{name}: a valid {level} map of {counted(len(checked.resources), 'resource')}; {drift_note}")
 
 
 @mind_map.command()

@@ -54,7 +54,7 @@ def notebook(name: str, demo: bool, port: int | None) -> None:
         if demo:
             folder = tempfile.TemporaryDirectory(prefix="mind-demo-", ignore_cleanup_errors=True)
             home = run_demo(Path(held.enter_context(folder))).home
-        load_config(home)  # a fault in it is better told here than in the browser
+        load_config(home)  # a fault in it is better shown here than in the browser
         os.environ["MIND_HOME"] = str(home)
         serve(listener, name, _announce)
     _leave()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from mind_dag.core.errors import MindError
-from mind_dag.core.home import DAGSTER_FOLDER
+from mind_dag.core.home import DAGSTER_CONFIG_FILE, DAGSTER_FOLDER
 
 if TYPE_CHECKING:
     import socket
@@ -53,8 +53,8 @@ def ui(port: int) -> None:
     home = mind_home()
     instance = home / DAGSTER_FOLDER
     with Store(home).lock():
-        if not (instance / "dagster.yaml").exists():
-            write_atomic(instance / "dagster.yaml", shipped("dagster.yaml").read_bytes())
+        if not (home / DAGSTER_CONFIG_FILE).exists():
+            write_atomic(home / DAGSTER_CONFIG_FILE, shipped("dagster.yaml").read_bytes())
     note(f"Dagster is starting at http://127.0.0.1:{port}/asset-groups (Alt+E unfolds the graph; Ctrl-C stops it).")
     os.chdir(instance)
     arguments = ["dagster", "dev", "-m", "mind_dag.defs.definitions", "--host", "127.0.0.1", "--port", str(port)]

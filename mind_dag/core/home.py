@@ -33,6 +33,9 @@ USER_MEMORY_FILE = "memory/user/MEMORY.md"
 MINDMARK_FOLDER = "mindmark"
 HOOKS_FOLDER = "hooks"
 HOOK_PROJECTS_FOLDER = "hooks/projects"
+# These two are names within HOOKS_FOLDER.
+HOOK_INDEX_PAGE = "index.json"
+HOOK_USER_PAGE = "user.json"
 
 # Copies of the user's text, taken before we change a file.
 BACKUPS_FOLDER = "backups"
@@ -43,6 +46,7 @@ HOOK_SESSIONS_FOLDER = "hooks/sessions"
 CAPTURE_REQUEST_FILE = "hooks/capture"
 BUDGET_FILE = "llm-budget.json"
 DAGSTER_FOLDER = "dagster"
+DAGSTER_CONFIG_FILE = "dagster/dagster.yaml"
 DAEMON_FOLDER = "daemon"
 DAEMON_PID_FILE = "daemon.pid"
 DAEMON_STATE_FILE = "daemon/state.json"
@@ -51,8 +55,13 @@ DAEMON_TASK_FILE = "daemon/task.xml"
 LOGS_FOLDER = "logs"
 JOURNAL_FILE = "logs/runs.jsonl"
 
-# The name of the lock that a capture holds.
+# Names for `lock_path`.
 CAPTURE_JOB = "capture"
+DAEMON_JOB = "daemon"
+
+# Names for `log_path`.
+CONSOLE_LOG = "console"
+HOOKS_LOG = "hooks"
 
 _HEX = "[0-9a-f]"
 _ID = _HEX * 16
@@ -71,12 +80,24 @@ logs/daemon.log* logs/errors.log* logs/parser.log* logs/index.log*
 """
 
 
+def default_home(user_folder: Path | None = None) -> Path:
+    return (user_folder or Path.home()) / ".mind"
+
+
 def mind_home(home: Path | str | None = None) -> Path:
-    return Path(os.path.abspath(Path(home or os.environ.get("MIND_HOME") or Path.home() / ".mind").expanduser()))
+    return Path(os.path.abspath(Path(home or os.environ.get("MIND_HOME") or default_home()).expanduser()))
 
 
 def lock_path(home: Path, job: str) -> Path:
     return home / f"{job}.lock"
+
+
+def outbox_path(home: Path, verdict_id: str) -> Path:
+    return home / OUTBOX_FOLDER / f"{verdict_id}.json"
+
+
+def prompt_version_file(name: str, version: str) -> str:
+    return f"{PROMPT_HISTORY_FOLDER}/{name}.{version}.md"
 
 
 def log_path(home: Path, name: str) -> Path:

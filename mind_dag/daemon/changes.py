@@ -101,7 +101,7 @@ class Lookout:
         self._stamps[path] = now
         return now is not None and now[0] > 0 and now != before
 
-    def survey(self, run: Run | None) -> Changes:
+    def update_watches(self, run: Run | None) -> Changes:
         """Bring the watches up to date. What happened in a folder before its watch began counts as a change."""
         outlines: dict[str, Outline] = {"home": home_outline(self._home)}
         if run:

@@ -87,7 +87,7 @@ class Daemon:
         write_atomic(self.home / DAEMON_PID_FILE, f"{self.state.pid}\n".encode())  # for scripts; we never trust it
         try:
             self._load_settings()
-            self._survey()
+            self._update_watches()
             self.schedule.changed(time.monotonic(), urgent=True)  # whatever happened while we were down
             self.state.ready = True
             log.info("Started (pid %d), watching %d folders", self.state.pid, self.watcher.count)
@@ -162,14 +162,14 @@ class Daemon:
                 time.tzset()  # a laptop travels
             if self.watcher.fault:
                 self.schedule.changed(now, urgent=False)
-            self._survey()
+            self._update_watches()
         elif self.layout.due(_LAYOUT_PAUSE) <= now:
-            self._survey()
+            self._update_watches()
 
-    def _survey(self) -> None:
+    def _update_watches(self) -> None:
         self.layout.clear()
         fault = self.watcher.fault
-        self._take(self.lookout.survey(self.run))
+        self._take(self.lookout.update_watches(self.run))
         if self.watcher.fault and not fault:
             logging.getLogger("watcher").error("%s", self.watcher.fault)
 

@@ -40,7 +40,7 @@ def _records(snapshot: Snapshot, event_ids: Collection[str]) -> list[Row]:
     return sorted(turns, key=lambda turn: (turn["ts"], turn["id"]), reverse=True)
 
 
-def judged_by_user(run: Run) -> list[Row]:
+def with_verdicts(run: Run) -> list[Row]:
     """Labelled like the bundled set: a turn is to be kept if any quote from it was."""
     kept: dict[str, dict[str, Verdict]] = defaultdict(dict)
     verdicts = verdicts_by_quote(run)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, read_text
-from mind_dag.core.home import PROMPT_HISTORY_FOLDER
+from mind_dag.core.home import prompt_version_file
 from mind_dag.settings.config import Extract
 from mind_dag.sources.channels import PERSONAL
 from mind_dag.stages.extract import llm
@@ -65,7 +65,7 @@ def compare_cues(run: Run, cues: tuple[str, ...], muted: tuple[str, ...]) -> Com
     after = replace(before, cues=cues, muted_cues=muted)
     changed = (set(cues) ^ set(before.cues)) | (set(muted) ^ set(before.muted_cues))
     own, total = samples.mentioning(run.store.snapshot(), changed, MOST_CUED_TURNS)
-    sets = {samples.BUNDLED: samples.bundled(), samples.VERDICTS: samples.judged_by_user(run), samples.HISTORY: own}
+    sets = {samples.BUNDLED: samples.bundled(), samples.VERDICTS: samples.with_verdicts(run), samples.HISTORY: own}
     return Comparison(
         {
             name: list(map(Pair, records, judge_locally(records, before), judge_locally(records, after)))
@@ -81,21 +81,21 @@ def analysis_named(name: str) -> Analysis:
 
 def earlier_prompts(home: Path, analysis: str) -> dict[str, str]:
     """The texts that the one in use has replaced, newest first, by the name to show."""
-    files = sorted((home / PROMPT_HISTORY_FOLDER).glob(f"{analysis}.*.md"), key=lambda path: -path.stat().st_mtime_ns)
+    files = sorted(home.glob(prompt_version_file(analysis, "*")), key=lambda path: -path.stat().st_mtime_ns)
     bundled = llm.load_prompts(None)[analysis].text
     saved = {f"version {path.suffixes[0][1:]}": read_text(path).strip() for path in files}
     return {name: text for name, text in saved.items() if text != bundled} | {"the bundled prompt": bundled}
 
 
-def model_choices(settings: Extract) -> dict[str, Extract]:
+def available_backends(settings: Extract) -> dict[str, Extract]:
     """The configured back end first, then whatever else is installed or has its settings."""
     has_server = settings.url and settings.model and settings.backend != "anthropic"
     ready = {"command": settings.command, "openai": has_server, "exchange": settings.exchange_dir}
     names = [settings.backend, *(name for name, given in ready.items() if given)]
-    choices = [replace(settings, backend=name) for name in names if name != "local"]
+    configured = [replace(settings, backend=name) for name in names if name != "local"]
     # A model's name means nothing to another back end.
     agents = [replace(settings, backend=name, model="") for name in llm.installed_agents() if name not in names]
-    return {llm.backend_identity(choice): choice for choice in (*choices, *agents)}
+    return {llm.backend_identity(each): each for each in (*configured, *agents)}
 
 
 class Cost(NamedTuple):
@@ -112,10 +112,10 @@ class PromptTrial:
     def __init__(self, run: Run, settings: Extract, analysis: str, texts: tuple[str, str], size: int) -> None:
         self._home, self._settings, known = run.home, settings, analysis_named(analysis)
         self._prompts = [llm.Prompt(analysis, text.strip(), digest(text.strip())) for text in texts]
-        judged = [r for r in samples.judged_by_user(run) if known.personal or r["source"] not in PERSONAL]
+        decided = [r for r in samples.with_verdicts(run) if known.personal or r["source"] not in PERSONAL]
         self._sets = {
             samples.BUNDLED: samples.for_analysis(samples.bundled(), known.facet_type, size),
-            samples.VERDICTS: samples.for_analysis(judged, known.facet_type, size),
+            samples.VERDICTS: samples.for_analysis(decided, known.facet_type, size),
             samples.HISTORY: samples.from_history(run.store.snapshot(), size, personal=known.personal),
         }
 

@@ -164,12 +164,12 @@ def test_a_database_changes_through_its_log_but_not_by_being_read(world, watchin
     with edit_registry(world.mind_home) as registry:
         registry.sources.append(Source("imessage", str(world.home / named)))
     lookout = Lookout(world.mind_home, opened)
-    lookout.survey(Run(world.mind_home))
+    lookout.update_watches(Run(world.mind_home))
     with contextlib.closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as reader:
         reader.execute("select * from message").fetchall()
     assert (heard := events()) and not lookout.sort(heard).bulk
     lookout.sort(None)
-    lookout.survey(Run(world.mind_home))
+    lookout.update_watches(Run(world.mind_home))
     with contextlib.closing(sqlite3.connect(path)) as database:
         database.executescript("insert into message values ('hello')")
         assert lookout.sort(events()).bulk

@@ -13,8 +13,8 @@ from mind_dag.stages.extract import llm
 from mind_dag.workbench import samples, thresholds, trials
 from mind_dag.workbench.server import NOTEBOOKS
 from mind_dag.workbench.views import history, memory, quality, tuning
-from mind_dag.workbench.views.desk import open_run
 from mind_dag.workbench.views.markup import el, quoted_in
+from mind_dag.workbench.views.page import open_run
 
 PNPM = "Always use pnpm, never npm."
 UTC = "From now on, store every timestamp in UTC."
@@ -27,7 +27,7 @@ def headless(name):
 
 
 def every_section():
-    lists = memory.what_is_told, memory.what_is_left_out, memory.what_is_repeated, memory.conflicts, history.days
+    lists = memory.what_is_delivered, memory.what_is_left_out, memory.what_is_repeated, memory.conflicts, history.days
     return [
         *(View(draw, None) for draw in lists),
         View(history.hits, None, {"query": "migration", "kind": None}),
@@ -103,7 +103,7 @@ def test_an_accepted_near_miss_becomes_a_rule_and_a_label(world, project):
     assert "No facet fits" in facets(statuses=("active", "candidate")).words
     facets(statuses=("doubtful",)).press("Accept")
     assert "Use tabs" in block(project)
-    assert [(r["label"], r["quotes"]) for r in samples.judged_by_user(open_run())] == [("keep", ["use tabs"])]
+    assert [(r["label"], r["quotes"]) for r in samples.with_verdicts(open_run())] == [("keep", ["use tabs"])]
 
 
 def test_filters_and_pages(world, project):
@@ -151,7 +151,7 @@ def test_cues_are_compared_before_they_are_saved(world, project):
 
 
 def trial(draft):
-    settings = next(iter(trials.model_choices(open_run().config.extract).values()))
+    settings = next(iter(trials.available_backends(open_run().config.extract).values()))
     return View(tuning.prompt_report, PREFERENCES, draft, None, {"settings": settings, "size": 20})
 
 
@@ -186,17 +186,17 @@ def test_each_reason_for_leaving_a_memory_out(world, project):
     say(world, project, *turns, PNPM, UTC)
     world.configure("[context]\nmax_rules = 1")
     world.init(project)
-    View(memory.what_is_told, str(project)).press("Reject")
+    View(memory.what_is_delivered, str(project)).press("Reject")
     view = View(memory.what_is_left_out, str(project))
     for reason in ("CLAUDE.md already says it", "No room: a block holds 1 rule", "Superseded by", "You rejected it"):
         assert reason in view.words
-    assert View(memory.what_is_told, str(project)).markup.text.count("<article") == 1
+    assert View(memory.what_is_delivered, str(project)).markup.text.count("<article") == 1
 
 
-def test_a_judged_card_keeps_its_place_so_a_late_click_cannot_hit_another(world, project):
+def test_a_decided_card_keeps_its_place_so_a_late_click_cannot_hit_another(world, project):
     say(world, project, PNPM, UTC, "Never edit generated files.")
     world.init(project)
-    view = View(memory.what_is_told, str(project))
+    view = View(memory.what_is_delivered, str(project))
     places = len(view.actions)
     first, second, third = world.column("select text from memories order by confidence desc")
     view.press("Reject", 0)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from mind_dag.admin.doctor.findings import Check, Finding, Subject, failure, ok, warning
 from mind_dag.core.errors import MindError
-from mind_dag.core.home import log_path
+from mind_dag.core.home import HOOKS_LOG, log_path
 from mind_dag.hosts.connectable import HOSTS, Host
 from mind_dag.publish.agent_settings import wiring
 
@@ -57,7 +57,7 @@ def connections(subject: Subject) -> Iterator[Finding]:
 
 def hook_failures(subject: Subject) -> Iterator[Finding]:
     """Hooks keep quiet about their faults, so this is where they show."""
-    if os.path.isfile(path := log_path(subject.home, "hooks")):
+    if os.path.isfile(path := log_path(subject.home, HOOKS_LOG)):
         since = f"{datetime.now() - _RECENT:%Y-%m-%d %H:%M:%S}"
         if recent := [line for line in path.read_text("utf-8", "replace").splitlines() if line >= since]:
             message = f"Hook failures in the last day: {len(recent)}. The latest: {recent[-1]}"

@@ -1,4 +1,4 @@
-"""A facet or a memory, with its evidence and the buttons that judge it."""
+"""A facet or a memory, with its evidence and the buttons that pass a verdict on it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,8 +11,8 @@ from mind_dag.settings.verdicts import MAX_TEXT, Action, Verdict
 from mind_dag.store.schemas import Row
 from mind_dag.workbench import deciding
 from mind_dag.workbench.exploring import name_of
-from mind_dag.workbench.views.desk import Desk
 from mind_dag.workbench.views.markup import chip, el, folded, hint, quoted_in, ticked
+from mind_dag.workbench.views.page import PageState
 from mind_dag.workbench.wording import STATUSES, TYPES, VERDICTS, moment
 
 Decide = Callable[[Action, str | None], list[Path]]
@@ -21,30 +21,32 @@ TONES = {"active": "good", "candidate": "open", "doubtful": "plain"}
 _MOST_QUOTES = 8
 
 
-def _buttons(desk: Desk, key: str, text: str, verdict: Verdict | None, decide: Decide, first: Action) -> mo.Html:
-    def judge(action: Action, wording: str | None = None) -> None:
-        desk.change(VERDICTS[action], lambda: decide(action, wording))
+def _buttons(state: PageState, key: str, text: str, verdict: Verdict | None, decide: Decide, first: Action) -> mo.Html:
+    def pass_verdict(action: Action, wording: str | None = None) -> None:
+        state.change(VERDICTS[action], lambda: decide(action, wording))
 
     def take_back() -> None:
         if verdict:
-            desk.change("Undone", lambda: deciding.undo(desk.home, verdict))
+            state.change("Undone", lambda: deciding.undo(state.home, verdict))
 
     passed = verdict.action if verdict else None
     # Every card makes the same controls, shown or not: marimo knows them by their order.
     wording = mo.ui.text_area(text, max_length=MAX_TEXT, rows=3, debounce=False, full_width=True)
     editing = [
-        desk.button("Save wording", lambda: judge("edit", wording.value), "success"),
-        desk.button("Cancel", partial(desk.note, "editing", None)),
+        state.button("Save wording", lambda: pass_verdict("edit", wording.value), "success"),
+        state.button("Cancel", partial(state.note, "editing", None)),
     ]
-    judging = [
-        desk.button(first.title(), partial(judge, first), off=first == "accept" and passed not in (None, "forget")),
-        desk.button("Edit", partial(desk.note, "editing", key)),
-        desk.button("Reject", partial(judge, "forget"), off=passed == "forget"),
+    verdict_buttons = [
+        state.button(
+            first.title(), partial(pass_verdict, first), off=first == "accept" and passed not in (None, "forget")
+        ),
+        state.button("Edit", partial(state.note, "editing", key)),
+        state.button("Reject", partial(pass_verdict, "forget"), off=passed == "forget"),
     ]
-    undo = desk.button("Undo", take_back)
-    if desk.notes.get("editing") == key:
+    undo = state.button("Undo", take_back)
+    if state.notes.get("editing") == key:
         return el("div", wording, el("div.buttons", editing))
-    return el("div.buttons", judging, verdict and undo)
+    return el("div.buttons", verdict_buttons, verdict and undo)
 
 
 def _verdict_chip(verdict: Verdict | None) -> mo.Html | None:
@@ -71,7 +73,7 @@ def _became(facet: Row) -> str | None:
     return f"Said in {counted(memory['support'], 'conversation')}." if memory["support"] > 1 else None
 
 
-def facet_card(desk: Desk, facet: Row) -> mo.Html:
+def facet_card(state: PageState, facet: Row) -> mo.Html:
     verdict, became = facet["verdict"], _became(facet)
     wording = verdict.text if verdict and verdict.action == "edit" else facet["text"]
     labels = el(
@@ -79,7 +81,7 @@ def facet_card(desk: Desk, facet: Row) -> mo.Html:
         _verdict_chip(verdict) or chip(STATUSES[facet["status"]], TONES[facet["status"]]),
         f"{TYPES[facet['facet_type']]} · confidence {facet['confidence']:.2f} · {facet['backend']}",
     )
-    decide = partial(deciding.decide_facet, desk.home, facet)
+    decide = partial(deciding.decide_facet, state.home, facet)
     return el(
         "article.card.halves" + ".rejected" * bool(verdict and verdict.action == "forget"),
         el(
@@ -87,13 +89,13 @@ def facet_card(desk: Desk, facet: Row) -> mo.Html:
             labels,
             el("div.rule", ticked(wording), dir="auto"),
             became and hint(became),
-            _buttons(desk, facet["facet_id"], wording, verdict, decide, "accept"),
+            _buttons(state, facet["facet_id"], wording, verdict, decide, "accept"),
         ),
         facet["turn"] and source(facet["turn"], facet["quote"]),
     )
 
 
-def memory_card(desk: Desk, memory: Row, remark: str | None) -> mo.Html:
+def memory_card(state: PageState, memory: Row, remark: str | None) -> mo.Html:
     has_room_issue = (memory["left_out"] or "").startswith("No room")
     can_pin = memory["status"] == "active" and (not memory["left_out"] or has_room_issue or not memory["project"])
     first: Action = "accept" if not can_pin else "unpin" if memory["pinned"] else "pin"
@@ -103,7 +105,7 @@ def memory_card(desk: Desk, memory: Row, remark: str | None) -> mo.Html:
         f"confidence {memory['confidence']:.2f}",
     ]
     sources = [source(turn, turn["quote"]) for turn in memory["said"][:_MOST_QUOTES]]
-    decide = partial(deciding.decide_memory, desk.home, memory["memory_id"])
+    decide = partial(deciding.decide_memory, state.home, memory["memory_id"])
     if len(memory["said"]) > _MOST_QUOTES:
         sources.append(hint(f"`mind why {memory['memory_id']}` lists them all."))
     others = counted(len(memory["said"]) - 1, "earlier quote")
@@ -114,7 +116,7 @@ def memory_card(desk: Desk, memory: Row, remark: str | None) -> mo.Html:
             el("div.meta", _verdict_chip(memory["verdict"]), " · ".join(facts), title=memory["memory_id"]),
             el("div.rule", ticked(memory["text"]), dir="auto"),
             remark and el("div.reason", ticked(remark)),
-            _buttons(desk, memory["memory_id"], memory["text"], memory["verdict"], decide, first),
+            _buttons(state, memory["memory_id"], memory["text"], memory["verdict"], decide, first),
         ),
         el("div", sources[:1], len(sources) > 1 and folded(others, sources[1:])),
     )

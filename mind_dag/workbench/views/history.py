@@ -15,8 +15,8 @@ from mind_dag.stages.timeline.periods import Period
 from mind_dag.store.schemas import TABLES, Row
 from mind_dag.workbench.exploring import activity, name_of, query_page
 from mind_dag.workbench.views import charts
-from mind_dag.workbench.views.desk import Desk, open_run, section
 from mind_dag.workbench.views.markup import chip, el, folded, hint, nothing, table, ticked
+from mind_dag.workbench.views.page import PageState, open_run, section
 from mind_dag.workbench.wording import moment
 
 _MOST_HITS, _SQL_ROWS, _CELL_CHARACTERS = 50, 25, 400
@@ -34,17 +34,17 @@ def _account(text: str) -> Iterator[mo.Html]:
 
 
 @section
-def days(desk: Desk, project: str | None) -> mo.Html:
+def days(state: PageState, project: str | None) -> mo.Html:
     snapshot = open_run().store.snapshot()
     if not (counts := activity(snapshot, project)):
         return nothing("No activity was recorded here yet.")
     span, key = timedelta(weeks=charts.WEEKS), ("day", project)
-    chosen, latest = desk.notes.get(key, max(counts)), max(counts)
+    chosen, latest = state.notes.get(key, max(counts)), max(counts)
     sunday = latest + timedelta(days=6 - latest.weekday())
     last = sunday - span * ((sunday - chosen) // span)
 
     def opener(day: date | None, label: str = "") -> mo.Html:
-        return desk.button(label or str(day), partial(desk.note, key, day), off=day is None)
+        return state.button(label or str(day), partial(state.note, key, day), off=day is None)
 
     earlier = max((day for day in counts if day <= last - span), default=None)
     later = min((day for day in counts if day > last), default=None)
@@ -87,14 +87,14 @@ def _hit(hit: Hit, words: list[str]) -> mo.Html:
 
 
 @section
-def hits(desk: Desk, project: str | None, asked: Row) -> mo.Html:
+def hits(state: PageState, project: str | None, asked: Row) -> mo.Html:
     if not asked["query"].strip():
         return hint("Everything that you and your agents said, your notes and commits, and the memories made of them.")
     remarks: list[str] = []
     found = search(
-        desk.home, asked["query"], limit=_MOST_HITS, kind=asked["kind"], project=project, tell=remarks.append
+        state.home, asked["query"], limit=_MOST_HITS, kind=asked["kind"], project=project, tell=remarks.append
     )
-    rows, pager = desk.paged((project, *asked.values()), len(found), 10)
+    rows, pager = state.paged((project, *asked.values()), len(found), 10)
     typed = sorted(re.findall(r"\w{3,}|[^\W\x00-\x7f]{2}", asked["query"]), key=len, reverse=True)
     # A longer word is marked with any ending, as search finds it. Some scripts have no spaces between words.
     words = [(rf"\b{word}\w*" if len(word) > 3 else rf"\b{word}\b") if word.isascii() else word for word in typed]
@@ -121,9 +121,9 @@ def _cell(value: object) -> mo.Html:
 
 
 @section
-def sql_result(desk: Desk, query: str | None) -> mo.Html:
+def sql_result(state: PageState, query: str | None) -> mo.Html:
     query = query or _FIRST_QUERY
-    page = desk.notes.get(("page", query), 0)
+    page = state.notes.get(("page", query), 0)
     first = page * _SQL_ROWS
     frame = query_page(open_run().store.snapshot(), query, first, _SQL_ROWS + 1)
     more, rows = frame.height > _SQL_ROWS, frame.head(_SQL_ROWS).rows()
@@ -134,6 +134,6 @@ def sql_result(desk: Desk, query: str | None) -> mo.Html:
     return el(
         "div.stack",
         table(frame.columns, [list(map(_cell, row)) for row in rows]),
-        desk.pager(query, page, place, more) if page or more else hint(counted(len(rows), "row")),
+        state.pager(query, page, place, more) if page or more else hint(counted(len(rows), "row")),
         folded("Tables and columns (read-only DuckDB, all projects)", table(["Table", "A row", "Columns"], schemas)),
     )

@@ -1,4 +1,4 @@
-"""The memory notebook's sections about rules: told, left out, repeated and in conflict."""
+"""The memory notebook's sections about rules: delivered, left out, repeated and in conflict."""
 
 import os
 from collections import Counter
@@ -15,8 +15,8 @@ from mind_dag.store.schemas import Row
 from mind_dag.workbench import deciding, delivery, repeats
 from mind_dag.workbench.exploring import name_of, opening_project, projects
 from mind_dag.workbench.views.cards import memory_card, source
-from mind_dag.workbench.views.desk import Desk, open_run, section
 from mind_dag.workbench.views.markup import chip, el, figures, folded, heading, nothing, ticked
+from mind_dag.workbench.views.page import PageState, open_run, section
 
 _PAGE = 8
 _BY_STATUS = ("candidate", "active", "superseded", "forgotten")
@@ -35,18 +35,18 @@ def top_bar(tabs: mo.Html, project: mo.Html) -> mo.Html:
 
 
 class _Lists:
-    """The lists of cards in one view. A card that was judged stays where it is, so that it can be undone there."""
+    """The lists of cards in one view. A card with a verdict stays where it is, so that it can be undone there."""
 
-    def __init__(self, desk: Desk, view: str, project: str | None) -> None:
-        self._desk, self._view, self.run = desk, (view, project), open_run()
+    def __init__(self, state: PageState, view: str, project: str | None) -> None:
+        self._state, self._view, self.run = state, (view, project), open_run()
         self.memories = delivery.memories(self.run, project)
 
     def cards(self, name: str, listed: Sequence[Row], remark: Callable[[Row], str | None]) -> list[object]:
         now, chosen = ({memory["memory_id"]: memory for memory in each} for each in (self.memories, listed))
-        held = [chosen.get(key, now[key]) for key in self._desk.steady(self._view, name, chosen) if key in now]
-        rows, pager = self._desk.paged((self._view, name), len(held), _PAGE)
+        held = [chosen.get(key, now[key]) for key in self._state.steady(self._view, name, chosen) if key in now]
+        rows, pager = self._state.paged((self._view, name), len(held), _PAGE)
         cards = [
-            memory_card(self._desk, memory, (remark if memory["memory_id"] in chosen else _why_not)(memory))
+            memory_card(self._state, memory, (remark if memory["memory_id"] in chosen else _why_not)(memory))
             for memory in delivery.with_evidence(self.run, held[rows])
         ]
         return [cards, pager] if cards else []
@@ -61,8 +61,8 @@ def _is_left_out(memory: Row) -> bool:
 
 
 @section
-def what_is_told(desk: Desk, project: str | None) -> mo.Html:
-    lists = _Lists(desk, "told", project)
+def what_is_delivered(state: PageState, project: str | None) -> mo.Html:
+    lists = _Lists(state, "delivered", project)
     run, memories = lists.run, lists.memories
     blocks = delivery.blocks(run.store.snapshot(), project).to_dicts()
     rules, own = [m for m in memories if not m["left_out"]], list(filter(delivery.is_about_user, memories))
@@ -104,8 +104,8 @@ def _rest_of_block(run: Run, block: Row) -> list[mo.Html]:
 
 
 @section
-def what_is_left_out(desk: Desk, project: str | None) -> mo.Html:
-    lists = _Lists(desk, "left out", project)
+def what_is_left_out(state: PageState, project: str | None) -> mo.Html:
+    lists = _Lists(state, "left out", project)
     memories = sorted(filter(_is_left_out, lists.memories), key=lambda memory: _BY_STATUS.index(memory["status"]))
     if not (cards := lists.cards("all", memories, _why_not)):
         return nothing("Nothing was left out. What the judge nearly took is under Extraction quality, as near misses.")
@@ -121,8 +121,8 @@ def _since(memory: Row) -> str:
 
 
 @section
-def what_is_repeated(desk: Desk, project: str | None) -> mo.Html:
-    lists = _Lists(desk, "repeated", project)
+def what_is_repeated(state: PageState, project: str | None) -> mo.Html:
+    lists = _Lists(state, "repeated", project)
     memories = repeats.repeated(lists.run, lists.memories)
     since = sorted((memory for memory in memories if memory["said_since"]), key=lambda m: -m["said_since"])
     ignored = lists.cards("ignored", since, _since)
@@ -138,28 +138,28 @@ def what_is_repeated(desk: Desk, project: str | None) -> mo.Html:
 
 
 @section
-def conflicts(desk: Desk, project: str | None) -> mo.Html:
+def conflicts(state: PageState, project: str | None) -> mo.Html:
     run = open_run()
     unsettled = {
         (each["older_id"], each["newer_id"]): each for each in delivery.conflicts(run.store.snapshot(), project)
     }
-    if not (doubts := list(desk.steady(("conflicts", project), "all", unsettled).items())):
+    if not (doubts := list(state.steady(("conflicts", project), "all", unsettled).items())):
         return nothing("No conflicts. A rule that you plainly took back is under Left out, as superseded.")
-    rows, pager = desk.paged(("conflicts", project), len(doubts), _PAGE)
+    rows, pager = state.paged(("conflicts", project), len(doubts), _PAGE)
     ids = {memory_id for pair, _ in doubts[rows] for memory_id in pair}
     said = {m["memory_id"]: m["said"] for m in delivery.with_evidence(run, [{"memory_id": each} for each in ids])}
-    return el("div.stack", [_conflict(desk, doubt, said, pair in unsettled) for pair, doubt in doubts[rows]], pager)
+    return el("div.stack", [_conflict(state, doubt, said, pair in unsettled) for pair, doubt in doubts[rows]], pager)
 
 
-def _conflict(desk: Desk, doubt: Row, said: dict[str, list[Row]], is_open: bool) -> mo.Html:
+def _conflict(state: PageState, doubt: Row, said: dict[str, list[Row]], is_open: bool) -> mo.Html:
     key = ("settled", doubt["older_id"], doubt["newer_id"])
 
     def keeping(label: str, keep: deciding.Keep) -> mo.Html:
         def settle() -> list[Path]:
-            desk.notes[key] = deciding.settling(desk.home, doubt, keep)
-            return deciding.record(desk.home, desk.notes[key])
+            state.notes[key] = deciding.settling(state.home, doubt, keep)
+            return deciding.record(state.home, state.notes[key])
 
-        return desk.button(label, partial(desk.change, "Settled", settle), off=not is_open)
+        return state.button(label, partial(state.change, "Settled", settle), off=not is_open)
 
     def side(age: deciding.Keep) -> mo.Html:
         sources = [source(turn, turn["quote"]) for turn in said[doubt[f"{age}_id"]][:1]]
@@ -168,15 +168,15 @@ def _conflict(desk: Desk, doubt: Row, said: dict[str, list[Row]], is_open: bool)
 
     relation = "contradict" if doubt["relation"] == "conflict" else "repeat or change"
     about = f"In {name_of(doubt['project'])}, the newer may {relation} the older."
-    undo = desk.button(
-        "Undo", partial(desk.change, "Undone", lambda: deciding.undo(desk.home, *desk.notes.pop(key, ())))
+    undo = state.button(
+        "Undo", partial(state.change, "Undone", lambda: deciding.undo(state.home, *state.notes.pop(key, ())))
     )
     return el(
         "article.card.stack",
         el(
             "div.bar",
             el("div.meta", not is_open and chip("Settled", "good"), about),
-            el("div.buttons", key in desk.notes and undo, keeping("Keep both", "both")),
+            el("div.buttons", key in state.notes and undo, keeping("Keep both", "both")),
         ),
         el("div.halves", side("older"), side("newer")),
     )

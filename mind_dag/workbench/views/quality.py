@@ -12,8 +12,8 @@ from mind_dag.workbench.deciding import save_extract_settings
 from mind_dag.workbench.exploring import name_of, projects
 from mind_dag.workbench.views.cards import facet_card
 from mind_dag.workbench.views.charts import curves
-from mind_dag.workbench.views.desk import Desk, open_run, section
 from mind_dag.workbench.views.markup import el, figures, heading, hint, nothing, table, ticked
+from mind_dag.workbench.views.page import PageState, open_run, section
 from mind_dag.workbench.wording import STATUSES, TYPES
 
 _SHOWN = {
@@ -48,18 +48,18 @@ def filter_bar(chosen: mo.ui.dictionary) -> mo.Html:
 
 
 @section
-def facet_list(desk: Desk, chosen: Row) -> mo.Html:
+def facet_list(state: PageState, chosen: Row) -> mo.Html:
     chosen = chosen | {"confidence": tuple(chosen["confidence"])}
     run, wanted = open_run(), facets.Filters(**chosen)
     found, tally = facets.matching(run.store.snapshot(), wanted), facets.tally(run)
-    rows, pager = desk.paged(wanted, found.height, 8)
+    rows, pager = state.paged(wanted, found.height, 8)
     labels = ("published unasked", "for review", "near misses", "kept by you", "rejected by you")
     return el(
         "div.stack",
         figures(*zip((f"{count:,}" for count in tally.values()), labels, strict=True)),
         wanted.statuses == ("doubtful",)
         and hint("These fell below the review threshold, or are muted. Accept one and it is remembered all the same."),
-        [facet_card(desk, facet) for facet in facets.in_context(run, found[rows])],
+        [facet_card(state, facet) for facet in facets.in_context(run, found[rows])],
         not found.height
         and nothing(
             "No facet fits these filters."
@@ -86,10 +86,10 @@ def sliders() -> mo.ui.dictionary:
 
 
 @section
-def threshold_report(desk: Desk, publish: float, review: float) -> mo.Html:
+def threshold_report(state: PageState, publish: float, review: float) -> mo.Html:
     run = open_run()
     settings, panels = run.config.extract, []
-    for name, records in ((samples.BUNDLED, samples.bundled()), (samples.VERDICTS, samples.judged_by_user(run))):
+    for name, records in ((samples.BUNDLED, samples.bundled()), (samples.VERDICTS, samples.with_verdicts(run))):
         keeps = sum(record["label"] == "keep" for record in records)
         if not keeps:
             invitation = nothing("Accept and reject some facets under Facets, and your own curves appear here.")
@@ -109,14 +109,14 @@ def threshold_report(desk: Desk, publish: float, review: float) -> mo.Html:
         ]
         chart = curves(thresholds.curve(records, settings), settings.publish_threshold, publish)
         panels.append(el("div.card", heading(name, about), chart, table(["", "Precision", "Recall", "F1"], rows)))
-    saving = partial(save_extract_settings, desk.home, publish_threshold=publish, review_threshold=review)
+    saving = partial(save_extract_settings, state.home, publish_threshold=publish, review_threshold=review)
     unchanged = (publish, review) == (settings.publish_threshold, settings.review_threshold)
-    save = partial(desk.change, "Thresholds saved", saving, "Saving, and judging your history again…")
+    save = partial(state.change, "Thresholds saved", saving, "Saving, and judging your history again…")
     return el(
         "div.stack",
         el(
             "div.buttons",
-            desk.button("Save thresholds", save, "success", off=unchanged),
+            state.button("Save thresholds", save, "success", off=unchanged),
             hint(f"In use: publish from {settings.publish_threshold:g}, offer from {settings.review_threshold:g}."),
         ),
         settings.backend != "local"
@@ -125,13 +125,13 @@ def threshold_report(desk: Desk, publish: float, review: float) -> mo.Html:
         hint(
             "Precision is the share of what is found that is right. Recall is the share of what is right that is found."
         ),
-        publish != settings.publish_threshold and _effect(desk, settings.publish_threshold, publish),
+        publish != settings.publish_threshold and _effect(state, settings.publish_threshold, publish),
     )
 
 
-def _effect(desk: Desk, saved: float, tried: float) -> mo.Html:
+def _effect(state: PageState, saved: float, tried: float) -> mo.Html:
     moved = thresholds.crossing(open_run().store.snapshot(), saved, tried)
-    rows, pager = desk.paged(("crossing", tried), moved.height, 10)
+    rows, pager = state.paged(("crossing", tried), moved.height, 10)
     change = "would now be published" if tried < saved else "would no longer be published unasked"
     lines = [[f"{f['confidence']:.2f}", ticked(f["text"]), name_of(f["project"])] for f in moved[rows].to_dicts()]
     return el(

@@ -18,8 +18,8 @@ from mind_dag.workbench import samples, trials
 from mind_dag.workbench.deciding import save_extract_settings
 from mind_dag.workbench.thresholds import is_published, is_suggested
 from mind_dag.workbench.views.cards import TONES
-from mind_dag.workbench.views.desk import Desk, open_run, section
 from mind_dag.workbench.views.markup import chip, el, heading, hint, nothing, quoted_in, table, ticked
+from mind_dag.workbench.views.page import PageState, open_run, section
 from mind_dag.workbench.wording import STATUSES, TYPES
 
 _LABELS = {"keep": ("Should be kept", "good"), "drop": ("Should be dropped", "bad")}
@@ -48,7 +48,7 @@ def _difference(name: str, pair: trials.Pair, titles: tuple[str, str]) -> mo.Htm
     )
 
 
-def _comparison(desk: Desk, key: object, comparison: trials.Comparison, titles: tuple[str, str]) -> mo.Html:
+def _comparison(state: PageState, key: object, comparison: trials.Comparison, titles: tuple[str, str]) -> mo.Html:
     scores = [
         [f"{name} ({counted(len(comparison.sets[name]), 'turn')})", level, *map(_change, *comparison.scores(name, fit))]
         for name in (samples.BUNDLED, samples.VERDICTS)
@@ -56,7 +56,7 @@ def _comparison(desk: Desk, key: object, comparison: trials.Comparison, titles: 
         if comparison.sets[name]
     ]
     differences = comparison.differences()
-    rows, pager = desk.paged(("differences", repr(key)), len(differences), 8)
+    rows, pager = state.paged(("differences", repr(key)), len(differences), 8)
     return el(
         "div.stack",
         heading(f"{titles[0]} → {titles[1].lower()}"),
@@ -90,22 +90,22 @@ def cue_form(boxes: mo.ui.dictionary) -> mo.Html:
 
 
 @section
-def cue_report(desk: Desk, cues: str, muted: str) -> mo.Html:
+def cue_report(state: PageState, cues: str, muted: str) -> mo.Html:
     run, tried = open_run(), (trials.phrases_in(cues), trials.phrases_in(muted))
     settings = run.config.extract
     changed = tried != (settings.cues, settings.muted_cues)
-    saving = partial(save_extract_settings, desk.home, cues=list(tried[0]), muted_cues=list(tried[1]))
-    save = partial(desk.change, "Phrases saved", saving, "Saving, and judging your history again…")
+    saving = partial(save_extract_settings, state.home, cues=list(tried[0]), muted_cues=list(tried[1]))
+    save = partial(state.change, "Phrases saved", saving, "Saving, and judging your history again…")
     return el(
         "div.stack",
         el(
             "div.buttons",
-            desk.button("Save phrases", save, "success", off=not changed),
+            state.button("Save phrases", save, "success", off=not changed),
             not changed and hint("These are the phrases in use. Add or remove one to compare."),
         ),
         settings.backend != "local"
         and hint(f"These belong to the local judge, which only stands in until `{settings.backend}` has answered."),
-        _comparison(desk, changed and tried, trials.compare_cues(run, *tried), ("In use", "Your draft")),
+        _comparison(state, changed and tried, trials.compare_cues(run, *tried), ("In use", "Your draft")),
     )
 
 
@@ -115,7 +115,7 @@ def analysis_choice() -> mo.ui.dropdown:
 
 
 def trial_options() -> mo.ui.dictionary:
-    backends: dict[str, Extract | None] = {**trials.model_choices(open_run().config.extract)} or {
+    backends: dict[str, Extract | None] = {**trials.available_backends(open_run().config.extract)} or {
         "None is set up": None
     }
     sizes = {f"{size} turns of each set": size for size in (20, 50, 100, 200)}
@@ -145,31 +145,31 @@ def prompt_form(analysis: mo.Html, baseline: mo.Html, options: mo.ui.dictionary,
 
 
 @section
-def prompt_report(desk: Desk, analysis: str, draft: str, baseline: str | None, options: Row) -> mo.Html:
+def prompt_report(state: PageState, analysis: str, draft: str, baseline: str | None, options: Row) -> mo.Html:
     run, draft = open_run(), draft.strip()
     in_use = llm.load_prompts(run.home)[analysis]
     asked = (analysis, baseline or in_use.text, draft, options["settings"], options["size"])
-    tried, comparison = desk.notes.get(("trial", analysis), (None, None))
+    tried, comparison = state.notes.get(("trial", analysis), (None, None))
     titles = ("Before", "Your draft")
     return el(
         "div.stack",
-        el("div.halves", _trying(desk, run, asked), _saving(desk, run, in_use, draft)),
+        el("div.halves", _trying(state, run, asked), _saving(state, run, in_use, draft)),
         comparison and tried != asked and el("div.reason", "This is the last run. Something above has changed since."),
-        comparison and _comparison(desk, tried, comparison, titles),
+        comparison and _comparison(state, tried, comparison, titles),
     )
 
 
-def _trying(desk: Desk, run: Run, asked: tuple[str, str, str, Extract | None, int]) -> mo.Html:
+def _trying(state: PageState, run: Run, asked: tuple[str, str, str, Extract | None, int]) -> mo.Html:
     analysis, baseline, draft, settings, size = asked
     if not settings:
         advice = "Trying a prompt needs a model: install `claude` or `codex`, or set `extract.backend` in config.toml."
         return nothing(f"{advice} Cue phrases need none.")
     trial = trials.PromptTrial(run, settings, analysis, (baseline, draft), size)
-    replies = desk.notes.setdefault("replies", {})
+    replies = state.notes.setdefault("replies", {})
     cost, name = trial.cost(replies), llm.backend_identity(settings)
 
     def compare() -> str:
-        desk.notes["trial", analysis] = asked, trial.run(replies)
+        state.notes["trial", analysis] = asked, trial.run(replies)
         return "Compared. Nothing was saved."
 
     price = (
@@ -179,15 +179,15 @@ def _trying(desk: Desk, run: Run, asked: tuple[str, str, str, Extract | None, in
         else "Both versions have been answered, so nothing is sent. "
     )
     budget = f"Today {llm.spent_today(run.home):,} of {settings.daily_token_budget:,} are spent."
-    start = partial(desk.start, f"Asking {name}…", compare)
+    start = partial(state.start, f"Asking {name}…", compare)
     label = f"Run for about {cost.tokens:,} tokens" if cost.turns else "Compare"
-    button = desk.button(label, start, "warn" if cost.turns else "neutral", off=not draft)
+    button = state.button(label, start, "warn" if cost.turns else "neutral", off=not draft)
     return el("div.card", heading("Try it", price + budget), el("div.buttons", button))
 
 
-def _saving(desk: Desk, run: Run, in_use: llm.Prompt, draft: str) -> mo.Html:
+def _saving(state: PageState, run: Run, in_use: llm.Prompt, draft: str) -> mo.Html:
     def save() -> str:
-        version = llm.save_prompt(desk.home, in_use.analysis, draft).version
+        version = llm.save_prompt(state.home, in_use.analysis, draft).version
         return f"Saved as version {version}. {next_use}"
 
     changed = bool(draft) and draft != in_use.text
@@ -200,5 +200,5 @@ def _saving(desk: Desk, run: Run, in_use: llm.Prompt, draft: str) -> mo.Html:
             effect += (
                 f" That is {counted(cost.turns, 'turn')} and about {cost.tokens:,} tokens, within the daily budget."
             )
-    button = desk.button("Save prompt", partial(desk.start, "Saving…", save), "success", off=not changed)
+    button = state.button("Save prompt", partial(state.start, "Saving…", save), "success", off=not changed)
     return el("div.card", heading("Use it", f"Version {in_use.version} is in use. {effect}"), el("div.buttons", button))

@@ -9,7 +9,7 @@ from msgspec import Struct
 from mind_dag.core.bundled import data_path
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, read_text, write_atomic
-from mind_dag.core.home import PROMPT_HISTORY_FOLDER, PROMPTS_FOLDER
+from mind_dag.core.home import PROMPTS_FOLDER, prompt_version_file
 from mind_dag.stages.extract.analyses import ANALYSES
 
 # Transcript readers drop sessions that start with this line, so a request never comes back as the user's words.
@@ -48,7 +48,7 @@ def save_prompt(home: Path, analysis: str, text: str) -> Prompt:
     earlier = path if os.path.exists(path) else _bundled(analysis)
     replaced = _prompt(analysis, read_text(earlier).strip())
     if replaced.text and replaced.text != text:
-        write_atomic(home / PROMPT_HISTORY_FOLDER / f"{analysis}.{replaced.version}.md", earlier.read_bytes())
+        write_atomic(home / prompt_version_file(analysis, replaced.version), earlier.read_bytes())
     write_atomic(path, f"{text}\n".encode(errors="replace"))
     return _prompt(analysis, text)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from mind_dag.core.files import digest
-from mind_dag.core.home import HOOKS_FOLDER
+from mind_dag.core.home import HOOK_INDEX_PAGE, HOOK_USER_PAGE, HOOKS_FOLDER
 from mind_dag.stages.extract.entities import SURE
 from mind_dag.stages.memory.compare import compare
 from mind_dag.stages.memory.promotion import PROMOTED
@@ -146,6 +146,6 @@ def build_pages(run: Run, transaction: Transaction) -> None:
         projects={project: page_name(project) for project in sorted(blocks)},
         aliases=run.registry.aliases,
     )
-    pages += [("index.json", None, index), ("user.json", None, _user_page(transaction))]
+    pages += [(HOOK_INDEX_PAGE, None, index), (HOOK_USER_PAGE, None, _user_page(transaction))]
     shards = [f"{HOOK_PAGES}:{project}" for project in ("", *stale)]
     transaction.replace("documents", frame_of("documents", _rows(run, pages)), shards)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, TypedDict
 
-from mind_dag.core.home import HOOKS_FOLDER
+from mind_dag.core.home import HOOK_INDEX_PAGE, HOOKS_FOLDER
 from mind_dag.core.repositories import normal, repository_of, within
 
 # Raise it when a hook of one version could misread the files of another.
@@ -46,7 +46,7 @@ def _read(path: Path) -> Any:
 
 
 def read_index(home: Path) -> Index | None:
-    index: Index | None = _read(home / HOOKS_FOLDER / "index.json")
+    index: Index | None = _read(home / HOOKS_FOLDER / HOOK_INDEX_PAGE)
     return index if index and index["format"] == FORMAT else None
 
 

@@ -27,7 +27,7 @@ def open_run() -> Run:
 
 
 def section(draw: Callable[P, mo.Html]) -> Callable[P, mo.Html]:
-    """A bad setting or a damaged file is told in place of the section, and the rest of the page stays."""
+    """A bad setting or a damaged file is shown in place of the section, and the rest of the page stays."""
 
     @functools.wraps(draw)
     def guarded(*arguments: P.args, **options: P.kwargs) -> mo.Html:
@@ -56,7 +56,7 @@ def tabs(*names: str) -> mo.ui.tabs:
     return mo.ui.tabs(dict.fromkeys(names, ""))
 
 
-class Desk:
+class PageState:
     """Made anew from `notes` at every click, which makes marimo draw the sections that use it again."""
 
     def __init__(self, notes: Notes, redraw: Callable[[Notes], None]) -> None:
@@ -97,7 +97,7 @@ class Desk:
     def steady(self, view: Hashable, name: str, rows: dict[Any, Row]) -> dict[Any, Row]:
         """Rows keep their places until the view changes.
 
-        marimo knows a button by its place, so a click made while the page is redrawn would else judge another row.
+        marimo knows a button by its place, so a click made while the page is redrawn would else decide on another row.
         """
         if self.notes.get("view") != view:
             self.notes.update(view=view, rows={})
