@@ -19,15 +19,15 @@ _LEVEL = click.Choice(("verbose", "dense", "ultra"))
 
 
 def _read(file: str) -> tuple[MindMap, Level]:
-    from mind_dag.core.files import decode_text, read_text
+    from mind_dag.core.files import NotText, read_text, text_of
     from mind_dag.stages.render.mindmark.parsing import parse
 
     if file != "-":
         return parse(read_text(Path(file)), file)
-    text, bad_line = decode_text(sys.stdin.buffer.read())
-    if bad_line:
-        raise MindError(f"<stdin>:{bad_line}: not valid UTF-8")
-    return parse(text, "<stdin>")
+    try:
+        return parse(text_of(sys.stdin.buffer.read()), "<stdin>")
+    except NotText as error:
+        raise MindError(f"<stdin>:{error.line}: {error.reason}") from None
 
 
 def _print(text: str) -> None:

@@ -1,22 +1,22 @@
 """Whole-file writes that survive a crash, and text read as people really save it."""
 
-import codecs
 import contextlib
 import hashlib
 import os
+from json import detect_encoding
 from pathlib import Path
 
 from mind_dag.core.errors import MindError
 
 TEMPORARY_SUFFIX = ".mind-tmp"
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+
+class NotText(MindError):
+    """Bytes that will not decode. A code page is never guessed, since a wrong guess reads as garbled text."""
+
+    def __init__(self, line: int, encoding: str) -> None:
+        self.line, self.reason = line, f"not valid {encoding.upper()}; save the file as UTF-8"
+        super().__init__(f"line {line} is {self.reason}")
 
 
 def digest(*parts: object) -> str:
@@ -74,38 +74,28 @@ def write_atomic(path: Path, content: bytes, mode: int = 0o600) -> None:
 
 
 def encoding_of(head: bytes) -> str:
-    """The encoding that a file's first bytes show: a byte order mark, or the zero bytes of UTF-16."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:200:2], head[1:200:2]
-    if odd.count(0) > len(odd) / 2 > even.count(0):
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 > odd.count(0):
-        return "utf-16-be"
-    return "utf-8"
+    """UTF-8, unless a byte order mark or the zero bytes of the first character show UTF-16 or UTF-32."""
+    return detect_encoding(head)
 
 
-def decode_text(content: bytes) -> tuple[str, int | None]:
-    """The text with LF line ends, and the first line that was not valid in its encoding, if any."""
-    encoding, bad_line = encoding_of(content), None
+def text_of(content: bytes, errors: str = "strict") -> str:
+    """The text with LF line ends. `errors` is as for `bytes.decode`."""
     try:
-        text = content.decode(encoding)
+        text = content.decode(encoding_of(content), errors)
     except UnicodeDecodeError as error:
-        bad_line = content.count(b"\n", 0, error.start) + 1
-        text = content.decode(encoding, "replace")
-        if encoding == "utf-8" and text.replace("\ufffd", "").isascii():
-            # Nothing in it is UTF-8, so it was most likely saved by a Windows editor.
-            text = content.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n"), bad_line
+        raise NotText(error.object.count(b"\n", 0, error.start) + 1, error.encoding) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_garbled(text: str) -> bool:
+    """Whether some of its letters were lost in decoding, here or in the program that wrote it."""
+    return "\ufffd" in text
 
 
 def read_text(path: Path) -> str:
-    """A settings file's text. Settings are never guessed at, so invalid bytes are an error."""
     try:
-        text, bad_line = decode_text(path.read_bytes())
+        return text_of(path.read_bytes())
     except OSError as error:
         raise MindError(f"{path}: cannot read: {error.strerror}") from error
-    if bad_line:
-        raise MindError(f"{path}: line {bad_line} is not valid UTF-8; save the file as UTF-8")
-    return text
+    except NotText as error:
+        raise MindError(f"{path}: {error}") from None

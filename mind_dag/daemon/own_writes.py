@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mind_dag.core import markers
 from mind_dag.core.errors import MindError
-from mind_dag.core.files import decode_text, digest
+from mind_dag.core.files import digest, text_of
 from mind_dag.publish.ledger import load_ledger
 from mind_dag.sources.notes import MAX_NOTES_BYTES
 from mind_dag.store import Store
@@ -75,7 +75,7 @@ def _version(path: str, notes: bool) -> _Version:
     try:
         content = Path(path).read_bytes() if stamp and os.path.isfile(path) and stamp[0] <= MAX_NOTES_BYTES else b""
         if notes:
-            text = decode_text(content)[0]
+            text = text_of(content, "replace")
             return _Version(stamp, digest(_FEEDBACK.sub("", text).rstrip("\n")), digest(_FEEDBACK.findall(text)))
         return _Version(stamp, digest(markers.own_text(content).strip()), digest(markers.read_block(content)))
     except (OSError, MindError):

@@ -13,7 +13,7 @@ from datetime import date
 from pathlib import Path
 
 from mind_dag.core.errors import MindError
-from mind_dag.core.files import decode_text, digest, encoding_of, signature
+from mind_dag.core.files import digest, signature, text_of
 from mind_dag.core.git import ask_git
 from mind_dag.core.home import BACKUPS_FOLDER
 from mind_dag.publish.safe_write import Uneditable, edit_file, resolve_target
@@ -63,7 +63,7 @@ def with_feedback(content: bytes, config: Config, today: date, resolved: Collect
     from mind_dag.sources.notes_grammar import Entity, parse_notes
 
     content = without_feedback(content)
-    text = decode_text(content)[0]
+    text = text_of(content, "replace")
     notes = parse_notes(text)
 
     def remark(entity: Entity) -> str | None:
@@ -84,7 +84,7 @@ def with_feedback(content: bytes, config: Config, today: date, resolved: Collect
     meaning = [replace(entity, line=0) for entity in notes.entities]
     for remarks in (due, [(line, said) for line, said in due if line < first_problem]):
         edited = _inserted(content, text, remarks)
-        reread = parse_notes(decode_text(edited)[0])
+        reread = parse_notes(text_of(edited, "replace"))
         same = [replace(entity, line=0) for entity in reread.entities] == meaning and reread.state == notes.state
         if same and len(reread.problems) == len(notes.problems) and without_feedback(edited) == content:
             return edited
@@ -221,7 +221,8 @@ def _annotate(run: Run, project: str, resolved: Collection[Issue]) -> bool:
 
 
 def _is_plain_text(content: bytes) -> bool:
-    return encoding_of(content).startswith("utf-8") and b"\0" not in content and decode_text(content)[1] is None
+    """Whether it is UTF-8 throughout, so that our comments can go in among its bytes."""
+    return b"\0" not in content and content.decode(errors="ignore").encode() == content
 
 
 def _edit_notes(run: Run, project: str, change: Callable[[bytes], bytes]) -> bool:

@@ -309,7 +309,7 @@ def _back_up(folder: Path, content: bytes) -> None:
     if files.encoding_of(content).startswith("utf-8"):
         content = redact(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
     else:
-        content = redact(files.decode_text(content)[0]).encode(errors="replace")
+        content = redact(files.text_of(content, "replace")).encode(errors="replace")
     # The user's own file may still hold a phrase that they purged.
     if (purged := Purged(read_purges(folder.parent.parent))) and purged.has_phrase(content.decode(errors="replace")):
         return

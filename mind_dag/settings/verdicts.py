@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from mind_dag.core.errors import MindError
-from mind_dag.core.files import decode_text, digest, write_atomic
+from mind_dag.core.files import digest, text_of, write_atomic
 from mind_dag.core.home import VERDICTS_FILE
 from mind_dag.core.redact import redact
 from mind_dag.settings.purges import Purged, read_purges
@@ -70,7 +70,7 @@ def new_verdict(
 
 def _content(home: Path) -> str:
     try:
-        return decode_text((home / VERDICTS_FILE).read_bytes())[0]
+        return text_of((home / VERDICTS_FILE).read_bytes(), "replace")
     except FileNotFoundError:
         return ""
     except OSError as error:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mind_dag.core.errors import MindError
-from mind_dag.core.files import decode_text, digest
+from mind_dag.core.files import digest, text_of
 from mind_dag.sources.authorship import is_someone_elses
 from mind_dag.sources.homes import AIDER_CHAT, AIDER_INPUT
 from mind_dag.sources.injected import typed_part
@@ -84,7 +84,7 @@ class _Inputs:
         self._by_opening: dict[str, deque[Entry]] = defaultdict(deque)
         text = ""
         with contextlib.suppress(OSError):
-            text = decode_text(path.read_bytes())[0]
+            text = text_of(path.read_bytes(), "replace")
         for stamp, lines in _ENTRY.findall(text if text and not is_someone_elses(path) else ""):
             with contextlib.suppress(ValueError):
                 entry = Entry(parse_time(stamp), "\n".join(line[1:] for line in lines.split("\n")).strip())

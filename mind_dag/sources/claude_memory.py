@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from mind_dag.core.files import decode_text, digest
+from mind_dag.core.files import digest, text_of
 from mind_dag.sources.items import Event, Item
 from mind_dag.sources.reading import Reading
 
@@ -19,7 +19,7 @@ def read(reading: Reading) -> Iterator[Item]:
     # The folder's name cannot be turned back into a path, so it is only trusted when one project fits it.
     fitting = [p for p in reading.known("projects") if re.sub(r"[^A-Za-z0-9]", "-", p) == path.parent.parent.name]
     with path.open("rb") as file:
-        text = decode_text(file.read(_MAX_BYTES))[0]
+        text = text_of(file.read(_MAX_BYTES), "replace")
     header = _FRONT_MATTER.match(text)
     body = _FENCE.sub("", text[header.end() :] if header else text)
     # A file with a header is one memory, stated in its first paragraph; any other is a list of them.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mind_dag.core.files import decode_text
+from mind_dag.core.files import text_of
 from mind_dag.core.repositories import git_of
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
 def _with_rules(rules: Rules, folder: str, ignore_file: str) -> Rules:
     try:
         with open(ignore_file, "rb", buffering=0) as file:
-            lines = decode_text(file.read())[0].split("\n")
+            lines = text_of(file.read(), "replace").split("\n")
     except OSError:
         return rules
     if not (lines := [line for line in lines if line.strip() and not line.startswith("#")]):

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from mind_dag.core.files import decode_text
+from mind_dag.core.files import text_of
 from mind_dag.sources.injected import is_our_request, typed_part, without_slash_command
 from mind_dag.sources.items import Item, Problem, Result
 from mind_dag.sources.lookalikes import wrong_kind
@@ -60,7 +60,7 @@ def read(reading: Reading) -> Iterator[Item]:
 
 
 def _load(reading: Reading) -> tuple[Fields, list[Fields], list[Problem]]:
-    head = decode_text(reading.head())[0].lstrip()
+    head = text_of(reading.head(), "replace").lstrip()
     if not head:
         return {}, [], []
     problems: list[Problem] = []

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from mind_dag.core.files import decode_text
+from mind_dag.core.files import NotText, is_garbled, text_of
 from mind_dag.sources.items import Event, Problem
 
 MAX_NOTES_BYTES = 8 * 2**20
@@ -52,25 +52,27 @@ def read_notes(project: Path) -> Iterator[Event | Problem]:
     elif not path.is_file() or path.stat().st_size > MAX_NOTES_BYTES:
         yield Problem(None, f"not a file of at most {MAX_NOTES_BYTES // 2**20} MB")
     else:
-        text, bad_line = decode_text(path.read_bytes())
-        if bad_line:
-            yield Problem(bad_line, "not valid UTF-8, so some letters may be wrong; save the file as UTF-8")
-        yield _event("notes", "notes", project, path, text, 1)
+        try:
+            yield _event("notes", "notes", project, path, text_of(path.read_bytes()), 1)
+        except NotText as error:
+            yield Problem(error.line, f"the notes are left out: {error.reason}")
 
 
-def read_comments(project: Path, path: Path) -> Iterator[Event]:
+def read_comments(project: Path, path: Path) -> Iterator[Event | Problem]:
     if path.stat().st_size > MAX_CODE_BYTES:
         return
     content = path.read_bytes()
     if b"MEMORY:" not in content and b"M\0E\0M\0O\0R\0Y\0:" not in content:
         return
     marker = re.compile(rf"(?:{_OPENERS.get(path.suffix.lower(), _C_OPENERS)})[ \t]*MEMORY:")
-    lines, quoted = decode_text(content)[0].split("\n"), False
+    lines, quoted = text_of(content, "replace").split("\n"), False
     for number, line in enumerate(lines, 1):
         found = marker.search(line) if "MEMORY:" in line and len(line) < 2000 else None
         if found and not quoted and not _inside_string(line[: found.start()], path.suffix):
             text = _CLOSER.split(line[found.end() :])[0].strip()
-            if text:
+            if is_garbled(text):
+                yield Problem(number, "the comment is left out: not valid UTF-8; save the file as UTF-8")
+            elif text:
                 relative = path.relative_to(project).as_posix()
                 yield _event("comment", f"{relative}:{number}", project, path, text, number)
         if path.suffix == ".py" and (line.count('"""') + line.count("'''")) % 2:

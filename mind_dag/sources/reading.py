@@ -12,7 +12,7 @@ from typing import IO, Any, Literal, TypeVar, cast
 import msgspec
 
 from mind_dag.core.errors import MindError
-from mind_dag.core.files import decode_text, encoding_of
+from mind_dag.core.files import encoding_of, text_of
 from mind_dag.sources.items import Problem
 from mind_dag.sources.lookalikes import HEAD_BYTES, wrong_kind
 
@@ -24,6 +24,7 @@ _CHUNK = 2**20
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 # A file is taken for another kind when none of this many first records is known.
 _RECORDS_TRIED = 50
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _BAD_BYTES = "the line is not valid UTF-8; the bad bytes were replaced"
 _FILLER = re.compile(r"[\s\0\ufeff]*")
 
@@ -77,8 +78,12 @@ class Reading:
         """For formats that are read whole each time."""
         if self.path.stat().st_size > MAX_TEXT_FILE_BYTES:
             raise MindError(f"the file is larger than {MAX_TEXT_FILE_BYTES // 2**20} MB")
-        text, bad_line = decode_text(self.path.read_bytes())
-        return text, [Problem(bad_line, _BAD_BYTES)] if bad_line else []
+        # Such a file holds many turns, and one bad byte must not cost them all.
+        text = text_of(self.path.read_bytes(), "surrogateescape")
+        problems = (
+            [Problem(text.count("\n", 0, bad.start()) + 1, _BAD_BYTES)] if (bad := _UNDECODED.search(text)) else []
+        )
+        return _UNDECODED.sub("\ufffd", text), problems
 
     def records_of(
         self, expected: str, decode: Callable[[bytes], T], is_known: Callable[[T], bool]
@@ -100,7 +105,8 @@ class Reading:
     def json_lines(self, decode: Callable[[bytes], T]) -> Iterator[tuple[int, T] | Problem]:
         """Each record with its line number. A last line that is still being written is left for next time."""
         with self.path.open("rb", buffering=_CHUNK) as file:
-            encoding = encoding_of(head := file.read(200))
+            # A run of zeros is what a crash leaves, and says nothing of the encoding.
+            encoding = encoding_of(head := re.sub(rb"\A\0{4,}", b"", file.read(4)))
             if head.startswith(_ZSTANDARD):
                 import zstandard
 

@@ -111,7 +111,7 @@ def test_own_text_makes_the_best_of_any_file():
     assert own_text(BOM + BLOCK + b"\nmine\r\n") == "mine\n"
     assert own_text((BLOCK.decode() + "\nmine\n").encode("utf-16")) == "mine\n"
     assert own_text(f"{START}\none\n".encode() + BLOCK + b"two\n" + BLOCK) == "one\ntwo\n"
-    assert own_text(b"caf\xe9") == "café"
+    assert own_text(b"caf\xe9\nmine") == "caf\ufffd\nmine"
 
 
 PARTS = [

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import commit, write
 
-from mind_dag.core.files import decode_text
+from mind_dag.core.files import text_of
 from mind_dag.pipeline.running import index
 from mind_dag.publish import feedback
 from mind_dag.publish.feedback import remove_feedback, with_feedback, without_feedback
@@ -84,7 +84,7 @@ def test_adding_then_removing_gives_the_original(lines, mark, final_newline):
     edited = with_feedback(original, Config(), TODAY)
 
     def meaning(content):
-        return [replace(entity, line=0) for entity in parse_notes(decode_text(content)[0]).entities]
+        return [replace(entity, line=0) for entity in parse_notes(text_of(content, "replace")).entities]
 
     assert edited.startswith(codecs.BOM_UTF8 * mark + f"{HUNCH}\r\n{VAGUE}".encode()) or original.endswith(b"redis")
     assert edited.endswith((b"\n", b"\r")) == final_newline
@@ -164,5 +164,5 @@ def test_a_file_that_cannot_be_edited_safely_is_left_alone(world, notes, kind):
     before = notes.read_bytes()
     run_on(world)
     assert notes.read_bytes() == before
-    assert world.column("select count(*) from entities") == [3]
+    assert world.column("select count(*) from entities") == [0 if kind == "cp1252" else 3]
     assert not run_on(world).reporter.warnings

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from mind_dag.core.files import digest
+from mind_dag.core.files import digest, is_garbled
 from mind_dag.settings.config import Parser
 from mind_dag.stages.run import Run
 from mind_dag.store import Transaction
@@ -59,7 +59,7 @@ def _entities(events: pl.DataFrame, parser: Parser, states: list[Row]) -> Iterat
             found.append((comment, event))
     least = parser.confidence_threshold if parser.include_low_confidence else max(parser.confidence_threshold, SURE)
     for entity, (_, event) in zip(close([entity for entity, _ in found], fixes), found, strict=True):
-        if entity.confidence >= least:
+        if entity.confidence >= least and not is_garbled(f"{entity.title}{entity.reasoning}{entity.alternatives}"):
             yield event | {
                 "entity_id": digest(event["event_id"], entity.line, entity.type, entity.title),
                 "type": entity.type,

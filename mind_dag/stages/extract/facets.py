@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 import polars as pl
 
-from mind_dag.core.files import digest
+from mind_dag.core.files import digest, is_garbled
 from mind_dag.settings.config import Extract
 from mind_dag.sources.channels import PERSONAL
 from mind_dag.stages.extract import local, replies
@@ -58,7 +58,8 @@ def build_facets(run: Run, transaction: Transaction) -> None:
                 error = failures.get(turn["event_id"]) if version and not reply else None
                 status = "done" if reply or not version else "failed" if error else "waiting"
                 _note_run(runs, turn, analysis.name, version or f"local@{local.VERSION}", status, error)
-        transaction.replace("facets", frame_of("facets", {f["facet_id"]: f for f in facets}.values()), shards)
+        legible = {facet["facet_id"]: facet for facet in facets if not is_garbled(facet["quote"])}
+        transaction.replace("facets", frame_of("facets", legible.values()), shards)
         transaction.replace("chunk_runs", frame_of("chunk_runs", runs.values()), shards)
     # A day's messages lie in several shards, so a chunk's rows are brought together here.
     worst_first = pl.col("status").cast(pl.Enum(_WORST_FIRST))

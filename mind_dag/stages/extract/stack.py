@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from mind_dag.core.files import decode_text
+from mind_dag.core.files import text_of
 from mind_dag.core.nested import value_at
 
 _LARGEST_MANIFEST = 1 << 20
@@ -183,7 +183,7 @@ def _listing(folder: Path) -> tuple[set[str], set[str]]:
 def _frameworks(path: Path) -> set[str]:
     try:
         with path.open("rb") as file:
-            text = decode_text(file.read(_LARGEST_MANIFEST))[0]
+            text = text_of(file.read(_LARGEST_MANIFEST), "replace")
         if path.name in _READERS:
             return _READERS[path.name](text)
     except (OSError, ValueError, RecursionError):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from mind_dag.stages.ingest.sink import Sink
 
 _STATE = "projects"
-VERSION = 1
+VERSION = 2
 
 
 class Seen(Struct, omit_defaults=True):
