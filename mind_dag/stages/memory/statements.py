@@ -97,8 +97,8 @@ def grouped(statements: Iterable[Statement], judge: Judge) -> list[Group]:
             if statement.text in by_text:
                 yield by_text[statement.text]
             for number in index.alike(statement.text):
-                verdicts = {judge(wording, statement.text) for wording in groups[number].wordings[:_WORDINGS]}
-                if "same" in verdicts and "reversal" not in verdicts:
+                relations = {judge(wording, statement.text) for wording in groups[number].wordings[:_WORDINGS]}
+                if "same" in relations and "reversal" not in relations:
                     yield number
 
         number = next(fitting(), len(groups))

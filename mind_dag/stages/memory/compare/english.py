@@ -1,6 +1,6 @@
 """English wording, as tables of `meaning: phrase|phrase`.
 
-Upper-case meanings are the marks that `claims` understands; lower-case ones are content terms; an empty one is filler.
+Upper-case meanings are the marks that `clauses` understands; lower-case ones are content terms; an empty one is filler.
 Phrases are matched by their stems, longest first, with apostrophes removed.
 """
 
