@@ -1,7 +1,6 @@
 """The settings that travel with an export. None of them runs a program, reads a source or sends anything."""
 
 import json
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -74,13 +73,12 @@ def own_gotchas(home: Path) -> list[dict[str, Any]]:
 
 def checked_gotchas(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Raises ValueError."""
-    with tempfile.TemporaryDirectory() as folder:
-        cleaned = [{key: _redacted(value) for key, value in entry.items()} for entry in entries]
-        Path(folder, GOTCHAS_FILE).write_text(json.dumps(cleaned))
-        try:
-            return own_gotchas(Path(folder))
-        except MindError as error:
-            raise ValueError(f"gotchas:{str(error).partition(f'{GOTCHAS_FILE}:')[2]}") from error
+    cleaned = [{key: _redacted(value) for key, value in entry.items()} for entry in entries]
+    try:
+        gotchas.parse_entries(cleaned, "gotchas")
+    except MindError as error:
+        raise ValueError(str(error)) from error
+    return cleaned
 
 
 def _redacted(value: object) -> object:

@@ -21,7 +21,7 @@ from mind_dag.stages.ingest.ignoring import HIDDEN, RECORD_TABLES
 from mind_dag.stages.ingest.purging import MIRRORED, WORDED_COLUMNS, purged_rows
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
-from mind_dag.store.schemas import Row
+from mind_dag.store.rows import RecordRow, rows_of
 
 _SAMPLES, _SHORTEST_ID, _MOST_PHRASES = 5, 6, 50_000
 # Their texts are labels that unrelated threads share.
@@ -44,7 +44,7 @@ class Effect:
     files: Counter[str] = field(default_factory=Counter)
     # Files of the user's own that hold the text, and that a purge does not edit.
     mirrored: set[str] = field(default_factory=set)
-    samples: list[Row] = field(default_factory=list)
+    samples: list[RecordRow] = field(default_factory=list)
     memories: list[str] = field(default_factory=list)
     verdicts: int = 0
     # Cached replies and problems.
@@ -89,7 +89,7 @@ def _note(purge: Purge, chosen: Purged, frame: pl.DataFrame) -> None:
     if "action_id" in frame.columns:
         purge.actions.update(frame["action_id"])
         return
-    for row in frame.filter(~pl.col("source").is_in(MIRRORED)).iter_rows(named=True):
+    for row in rows_of(frame.filter(~pl.col("source").is_in(MIRRORED)), RecordRow):
         purge.events.add(row["event_id"])
         if row["kind"] not in _LABELS and (letters := letters_of(row["text"] or "")):
             times = purge.copies.setdefault(salted(purge.id, letters), [])
@@ -110,7 +110,7 @@ def effect_of(run: Run, purged: Purged) -> Effect:
         effect.events.update(doomed["event_id"])
         effect.mirrored.update(doomed.filter(pl.col("source").is_in(MIRRORED))["path"])
         spoken = doomed.filter(pl.col("role") != "system").unique("event_id", maintain_order=True)
-        effect.samples += spoken.head(_SAMPLES - len(effect.samples)).to_dicts()
+        effect.samples += rows_of(spoken.head(_SAMPLES - len(effect.samples)), RecordRow)
     effect.others = sum(int(purged_rows(purged, frame).sum()) for frame in _frames(snapshot, ("replies", "problems")))
     effect.verdicts = sum(after_purges(verdict, purged) != verdict for verdict in read_verdicts(run.home)[0])
     evidence = snapshot.read("evidence", columns=["memory_id", "event_id"])

@@ -27,6 +27,11 @@ from mind_dag.store import Store
 _CAPTURE_SECONDS = 120
 
 
+class _Obstacles(Reporter):
+    def pass_over(self, message: str) -> None:
+        """Faults in a project's settings or in the verdicts are of no concern now."""
+
+
 def _disconnect(home: Path, agent: str) -> Iterator[str]:
     done, faults = wiring.disconnect(home, agent)
     yield from done
@@ -58,15 +63,14 @@ def _take_out_recorded(home: Path) -> Iterator[str]:
     with edit_registry(home) as registry:
         for project in registry.projects:
             project.write_block = False
-    run = Run(home, embed=False, consult=False, reporter=Reporter())
+    run = Run(home, embed=False, consult=False, reporter=_Obstacles())
     publish(run)
     yield from (f"Removed the block from {path}" for path in run.reporter.written)
     for project in run.projects:
         if remove_feedback(run, project.path):
             yield f"Removed the MIND comments from the notes of {project.path}"
-    # Faults in a project's settings are of no concern now.
-    if faults := [warning for warning in run.reporter.warnings if not warning.endswith(("(ignored)", "(skipped)"))]:
-        raise MindError("\n".join(faults))
+    if run.reporter.warnings:
+        raise MindError("\n".join(run.reporter.warnings))
 
 
 def _take_out_the_rest(home: Path) -> Iterator[str]:

@@ -14,6 +14,7 @@ from mind_dag.settings.registry import load_registry
 from mind_dag.sources.channels import PERSONAL
 from mind_dag.stages.memory.review import list_memories
 from mind_dag.stages.render.days import Line, account, worded
+from mind_dag.stages.render.headings import Section, section_texts
 from mind_dag.stages.render.hook_pages.audience import private_memories
 from mind_dag.stages.render.inert import inline
 from mind_dag.stages.search.conversation import open_hit
@@ -145,10 +146,11 @@ class Answers:
         memories = [m for m in list_memories(snapshot, project, ("active",)) if m["memory_id"] not in hidden]
         blocks = snapshot.read("documents", [f"block:{project}"])["content"].head(1)
         # The rules are listed in full below, with their ids.
-        parts = [part for block in blocks for part in block.split("\n\n") if part.startswith("## ")]
+        parts = section_texts(blocks[0]) if len(blocks) else {}
         lines = [f"# {inline(name_of(project), 80)}"] if project else []
-        lines += [f"\n{part}" for part in parts if not part.startswith("## Working Rules")]
-        owner, said = "", set()
+        lines += [f"\n{part}" for section, part in parts.items() if section != Section.RULES]
+        owner: str | None = ""
+        said = set()
         for memory in sorted(memories, key=lambda m: (bool(m["project"]) != bool(project), m["project"] or "")):
             if memory["text"] in said:
                 continue

@@ -9,6 +9,7 @@ from mind_dag.agents.session_log import SessionLog
 from mind_dag.agents.wrapping import WRAPPING
 from mind_dag.core.home import HOOK_USER_PAGE
 from mind_dag.hosts.connectable import Host
+from mind_dag.stages.render.headings import Section, section_texts
 from mind_dag.stages.render.hook_pages.pages import Item, project_at, read_index, read_page
 
 # Claude Code moves anything over 10,000 characters to a file, and Codex anything over about as many bytes.
@@ -66,7 +67,7 @@ def _listed(heading: str, items: Iterable[Item], sent: SessionLog, budget: int) 
 
 
 def _rules_only(block: str) -> str:
-    return next((part for part in block.split("\n\n") if part.startswith("## Working Rules")), "")
+    return section_texts(block).get(Section.RULES, "")
 
 
 def at_session_start(call: Call, source: str) -> str:

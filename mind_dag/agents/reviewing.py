@@ -22,7 +22,7 @@ from mind_dag.stages.memory.review import (
 )
 from mind_dag.stages.render.inert import inline
 from mind_dag.stages.run import Run
-from mind_dag.store.schemas import Row
+from mind_dag.store.rows import ConflictRow, MemoryRow
 
 # The `via` of what the agent did by itself, and of what the user answered in the client's own dialog.
 BY_AGENT, BY_USER = "mcp", "mcp-elicitation"
@@ -30,10 +30,10 @@ _INDEXING_SECONDS = 12
 
 
 class Question(NamedTuple):
-    memory: Row
+    memory: MemoryRow
     # The wording that the user is shown, and that is stored if they accept.
     text: str
-    rival: Row | None
+    rival: ConflictRow | None
     message: str
 
 
@@ -64,16 +64,16 @@ def suggest(answers: Answers, text: str, named: str | None) -> str:
     )
 
 
-def _said(answers: Answers, memory: Row) -> Iterator[str]:
+def _said(answers: Answers, memory: MemoryRow, owner: str) -> Iterator[str]:
+    """`owner` is what to call the user: these lines go to the agent, or to the user themselves."""
     for said in evidence_for(answers.store.snapshot(), memory["memory_id"])[-2:]:
-        if answers.personal or said["source"] not in PERSONAL:
-            start = max(said["text"].find(said["quote"]) - 80, 0)
-            around = "…" * bool(start) + inline(said["text"][start : start + len(said["quote"]) + 160], 400)
-            who = "The user said" if said["role"] == "user" else "An agent wrote"
-            yield f"{who} on {said['ts'].astimezone():%Y-%m-%d}: “{around}”"
+        if answers.personal or said.event["source"] not in PERSONAL:
+            is_cut, excerpt = said.excerpt()
+            who = f"{owner} said" if said.event["role"] == "user" else "An agent wrote"
+            yield f"{who} on {said.event['ts'].astimezone():%Y-%m-%d}: “{'…' * is_cut}{inline(excerpt, 400)}”"
 
 
-def _rivalry(rival: Row) -> str:
+def _rivalry(rival: ConflictRow) -> str:
     return f"It may {'contradict' if rival['relation'] == 'conflict' else 'repeat'}: {inline(rival['older'], 300)}"
 
 
@@ -82,17 +82,18 @@ def queue(answers: Answers, named: str | None, limit: int) -> str:
     # What was decided a moment ago may not have been indexed yet.
     decided = {v.memory_id: v.at for v in _verdicts(run) if v.action in ("accept", "edit", "forget")}
     waiting = [
-        memory
-        for memory in review_queue(run.store.snapshot(), answers.project(named))
-        if memory["memory_id"] not in hidden
-        and not (memory["memory_id"] in decided and decided[memory["memory_id"]] > memory["changed_at"])
+        item
+        for item in review_queue(run.store.snapshot(), answers.project(named))
+        if item.memory["memory_id"] not in hidden
+        and not ((at := decided.get(item.memory["memory_id"])) and at > item.memory["changed_at"])
     ]
     if not waiting:
         return "Nothing awaits review."
     entries = []
-    for memory in waiting[:limit]:
+    for item in waiting[:limit]:
+        memory = item.memory
         where = inline(name_of(memory["project"]), 60) if memory["project"] else "about the user"
-        details = [*_said(answers, memory), *([_rivalry(memory["rival"])] if memory["rival"] else [])]
+        details = [*_said(answers, memory, "The user"), *([_rivalry(item.rival)] if item.rival else [])]
         head = f"[{memory['memory_id']}] {where}" + (f" ({memory['note']})" if memory["note"] else "")
         entries.append("\n  ".join([f"{head}: {inline(memory['text'], 1000)}", *details]))
     return within_budget([f"Awaiting review: {len(waiting)}, best first. None is in force yet.", *entries], "ask again")
@@ -102,7 +103,7 @@ def _id_of(suggestion: Verdict) -> str:
     return facet_id(suggestion.said[0].event_id, suggestion.text)
 
 
-def _once_indexed(run: Run, shown_id: str) -> Row:
+def _once_indexed(run: Run, shown_id: str) -> MemoryRow:
     """`review` often follows `remember` at once, before the candidate is in the tables."""
     deadline = time.monotonic() + _INDEXING_SECONDS
     if any(v.action == "suggest" and not v.quotes and _id_of(v) == shown_id for v in _verdicts(run)):
@@ -122,14 +123,14 @@ def question(answers: Answers, shown_id: str, wording: str | None) -> Question:
         raise MindError(f"this memory is {memory['status']}; the user can look at it with `mind why`")
     text = new_verdict("suggest", wording).text if wording else memory["text"]
     waiting = review_queue(run.store.snapshot(), memory["project"])
-    rival = next((each["rival"] for each in waiting if each["memory_id"] == memory["memory_id"]), None)
+    rival = next((item.rival for item in waiting if item.memory["memory_id"] == memory["memory_id"]), None)
     where = f"for {name_of(memory['project'])}" if memory["project"] else "about you"
     lines = [
         f"{'Keep remembering' if memory['status'] == 'active' else 'Remember'} this {where}?",
         f"“{inline(text, 3000)}”",
         *([f"This is the agent's rewording of: “{inline(memory['text'], 400)}”"] if text != memory["text"] else []),
         *([f"({memory['note']})"] if memory["note"] else []),
-        *(line.replace("The user said", "You said", 1) for line in _said(answers, memory)),
+        *_said(answers, memory, "You"),
         *([_rivalry(rival)] if rival else []),
     ]
     return Question(memory, text, rival, "\n\n".join(lines))

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 
 def blocks_of(run: Run) -> dict[str, str]:
-    documents = run.store.snapshot().read("documents").sort("path").to_dicts()
-    return {row["project"]: row["content"] for row in documents if row["kind"] == "claude_md"}
+    blocks = run.store.snapshot().read("documents").filter(kind="claude_md").sort("path")
+    return dict(blocks.select("project", "content").iter_rows())
 
 
 def show_changes(run: Run, projects: Collection[str] | None) -> bool:

@@ -10,6 +10,8 @@ import click
 from mind_dag.core.errors import MindError
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from mind_dag.stages.run import Run
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON array.")
@@ -46,3 +48,9 @@ def refresh(run: Run | None = None) -> Run:
     if run.reporter.failures:
         raise click.exceptions.Exit(1)
     return run
+
+
+def shown_columns(row: Mapping[str, object]) -> dict[str, object]:
+    from mind_dag.store.schemas import SHARD
+
+    return {name: value for name, value in row.items() if name != SHARD}

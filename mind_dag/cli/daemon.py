@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,8 +11,6 @@ from mind_dag.cli.common import json_option
 
 if TYPE_CHECKING:
     from pathlib import Path
-
-    from mind_dag.admin.daemon_control import State
 
 manager_option = click.option(
     "--manager", type=click.Choice(["systemd", "launchd", "schtasks"]), help="The default is this system's own."
@@ -64,63 +62,26 @@ def run(home: str | None) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show whether the daemon runs, and what it watches."""
-    from mind_dag.admin import daemon_control as control
+    from mind_dag.admin.daemon_status import daemon_status
     from mind_dag.cli.terminal import print_json, say
 
-    facts = _facts(_home(), control.daemon_state(_home()))
+    found = daemon_status(_home())
     if as_json:
-        print_json([facts])
+        print_json([found])
         return
     say("Mind Daemon Status\n──────────────────")
-    if facts["running"]:
-        say(f"Status: Running\nPID: {facts['pid']}\nUptime: {_span(datetime.now(UTC) - facts['started_at'])}")
-        say(f"Memory: {facts['memory_mb']:.0f} MB\nFolders Watched: {facts['watches']:,}")
+    if found.started_at:
+        say(f"Status: Running\nPID: {found.pid}\nUptime: {_span(datetime.now(UTC) - found.started_at)}")
+        say(f"Memory: {found.memory_mb:.0f} MB\nFolders Watched: {found.watches:,}")
     else:
         say("Status: Stopped (start it with `mind daemon start`)")
-    say(f"\nProjects {'Watching' if facts['running'] else 'Registered'}: {len(facts['projects'])}")
-    for project in facts["projects"]:
-        say(f"  {project['path']} ({project['state']}, last: {_ago(project['last_activity'])})")
-    say(f"\nLast Index: {_ago(facts['last_index'])}")
-    say(f"Total Entities: {facts['entities']:,}\nGlobal Edges: {facts['global_edges']:,}")
-    for fault in facts["faults"]:
+    say(f"\nProjects {'Watching' if found.running else 'Registered'}: {len(found.projects)}")
+    for project in found.projects:
+        say(f"  {project.path} ({project.state}, last: {_ago(project.last_activity)})")
+    say(f"\nLast Index: {_ago(found.last_index)}")
+    say(f"Total Entities: {found.entities:,}\nGlobal Edges: {found.global_edges:,}")
+    for fault in found.faults:
         say(f"Problem: {fault}")
-
-
-def _facts(home: Path, state: State | None) -> dict[str, Any]:
-    import contextlib
-    import os
-
-    import psutil
-
-    from mind_dag.admin.daemon_control import process_of
-    from mind_dag.core.errors import MindError
-    from mind_dag.stages.extract.gotchas import load_gotchas
-    from mind_dag.stages.run import Run
-
-    facts: dict[str, Any] = {"running": bool(state), "pid": None, "started_at": None, "memory_mb": 0, "watches": 0}
-    facts |= {"refreshes": 0, "last_index": None, "projects": [], "entities": 0, "global_edges": 0, "faults": []}
-    if state:
-        facts |= {name: getattr(state, name) for name in ("pid", "started_at", "watches", "refreshes", "faults")}
-        facts["last_index"] = state.refreshed_at
-        if process := process_of(state):
-            with contextlib.suppress(psutil.Error):
-                facts["memory_mb"] = round(process.memory_info().rss / 1e6, 1)
-    try:
-        run = Run(home)
-        snapshot = run.store.snapshot()
-        if not facts["last_index"] and snapshot.manifest.generation:
-            facts["last_index"] = datetime.fromtimestamp(run.store.manifest_path.stat().st_mtime, UTC)
-        latest = dict(snapshot.read("sessions").sort("ended_at").select("project", "ended_at").iter_rows())
-        for project in run.registry.projects:
-            last, limit = latest.get(project.path), run.config_for(project.path).daemon.inactivity_minutes
-            active = state and last and last > max(state.started_at, datetime.now(UTC) - timedelta(minutes=limit))
-            word = "missing" if not os.path.isdir(project.path) else "active" if active else "idle"
-            facts["projects"].append({"path": project.path, "state": word, "last_activity": last})
-        facts["entities"] = snapshot.rows("entities")
-        facts["global_edges"] = sum(not gotcha.bundled for gotcha in load_gotchas(home))
-    except MindError as error:  # this is when the user most needs to see the rest
-        facts["faults"] = list(dict.fromkeys([*facts["faults"], str(error)]))
-    return facts
 
 
 def _span(time: timedelta) -> str:

@@ -10,9 +10,9 @@ import click
 from mind_dag.cli.common import json_option, new_run, refresh
 
 if TYPE_CHECKING:
+    from mind_dag.stages.extract.direct import SampleTurn
     from mind_dag.stages.extract.turns import Judgement
     from mind_dag.stages.run import Run
-    from mind_dag.store.schemas import Row
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _exchange = click.option(
@@ -20,7 +20,7 @@ _exchange = click.option(
 )
 
 
-def _judged(file: Path, exchange: str | None) -> tuple[list[Row], list[Judgement]]:
+def _judged(file: Path, exchange: str | None) -> tuple[list[SampleTurn], list[Judgement]]:
     import os
 
     from msgspec.structs import replace

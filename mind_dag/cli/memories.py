@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mind_dag.cli.common import all_option, current_project, json_option, new_run
+from mind_dag.cli.common import all_option, current_project, json_option, new_run, shown_columns
 from mind_dag.core.errors import MindError
 
 if TYPE_CHECKING:
-    from mind_dag.store.schemas import Row
+    from mind_dag.store.rows import EventRow, MemoryRow, RecordRow
 
 _STATUSES = ("active", "candidate", "superseded", "forgotten")
 
 
-def _where(memory: Row) -> str:
+def _where(memory: MemoryRow) -> str:
     return Path(memory["project"]).name if memory["project"] else "(you)"
 
 
@@ -60,21 +60,15 @@ def memories(statuses: tuple[str, ...], everywhere: bool, as_json: bool) -> None
     from mind_dag.stages.memory.review import list_memories
 
     run = new_run()
-    rows = list_memories(run.store.snapshot(), current_project(run, everywhere), statuses)
-    if not as_json:
-        rows = [
-            row
-            | {
-                "where": _where(row),
-                "status": "pinned" if row["pinned"] and row["status"] == "active" else row["status"],
-            }
-            for row in rows
-        ]
+    rows = []
+    for memory in list_memories(run.store.snapshot(), current_project(run, everywhere), statuses):
+        word = "pinned" if memory["pinned"] and memory["status"] == "active" else memory["status"]
+        rows.append(shown_columns(memory) | ({} if as_json else {"where": _where(memory), "status": word}))
     columns = ["memory_id", "status", "where", "support", "text"]
     print_rows(rows, as_json=as_json, empty="Nothing is remembered yet.", columns=columns)
 
 
-def _cited(event: Row, quote: str) -> str:
+def _cited(event: EventRow | RecordRow, quote: str) -> str:
     who = "you" if event["role"] == "user" else event["author"] or event["role"]
     place = event["path"] + (f":{event['position']}" if event["position"] else "")
     return f"  “{quote}”\n    {who}, {event['ts'].astimezone():%Y-%m-%d %H:%M}, {event['source']}, {place}"
@@ -86,15 +80,14 @@ def why(shown_id: str) -> None:
     """Show the words that a memory or entity came from. The start of an id is enough."""
     from mind_dag.cli.terminal import say
     from mind_dag.core.plurals import counted
-    from mind_dag.stages.memory.review import evidence_for, find_memory, find_words
+    from mind_dag.stages.memory.review import evidence_for, find_entity, find_memory, find_words
 
     run = new_run()
     if not (memory := find_memory(run, shown_id)):
         if not (found := find_words(run.store.snapshot(), shown_id)):
             raise MindError(f"nothing has the id {shown_id}; see `mind memories`")
-        entities = run.store.snapshot().read("entities")
-        if held := entities.filter(entities["entity_id"].str.starts_with(shown_id)).sort("entity_id").to_dicts():
-            say("{title}\n\n{entity_id}: {status} {type}, in {project}\n".format_map(held[0]))
+        if entity := find_entity(run.store.snapshot(), shown_id):
+            say("{title}\n\n{entity_id}: {status} {type}, in {project}\n".format_map(entity))
         else:
             say(f"{shown_id} is not a memory now. It stands for these words:")
         say(_cited(*found))
@@ -103,13 +96,17 @@ def why(shown_id: str) -> None:
     support, pinned = counted(memory["support"], "conversation"), ", pinned" if memory["pinned"] else ""
     say(f"{memory['memory_id']}: {memory['status']}{pinned}, {memory['kind']}, in {_where(memory)}")
     say(f"Confidence {memory['confidence']:.2f}, said in {support}")
-    for label, key in (("Note", "note"), ("Superseded by", "superseded_by"), ("Left out of the block", "omitted")):
-        if memory[key]:
-            say(f"{label}: {memory[key]}")
+    for label, remark in (
+        ("Note", memory["note"]),
+        ("Superseded by", memory["superseded_by"]),
+        ("Left out of the block", memory["omitted"]),
+    ):
+        if remark:
+            say(f"{label}: {remark}")
     evidence = evidence_for(run.store.snapshot(), memory["memory_id"])
-    say("\n" + "\n".join(_cited(row, row["quote"]) for row in evidence))
+    say("\n" + "\n".join(_cited(said.event, said.quote) for said in evidence))
     for verdict in run.verdicts:
-        if {quote.event_id for quote in verdict.said} & {row["event_id"] for row in evidence}:
+        if {quote.event_id for quote in verdict.said} & {said.event["event_id"] for said in evidence}:
             say(f"  {verdict.action} on {verdict.at.astimezone():%Y-%m-%d %H:%M}: {verdict.text}")
 
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mind_dag.cli.common import all_option, current_project, json_option, new_run, refresh
+from mind_dag.cli.common import all_option, current_project, json_option, new_run, refresh, shown_columns
 from mind_dag.core.errors import MindError
 
 if TYPE_CHECKING:
     from mind_dag.settings.verdicts import Action
+    from mind_dag.stages.memory.review import ReviewItem
     from mind_dag.stages.run import Run
-    from mind_dag.store.schemas import Row
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 
@@ -112,7 +112,8 @@ def review(
         run = new_run()
         queue = review_queue(run.store.snapshot(), current_project(run, everywhere))
         if as_json or not queue:
-            print_rows(queue, as_json=as_json, empty="Nothing awaits review.")
+            rows = [shown_columns(item.memory) | {"rival": item.rival} for item in queue]
+            print_rows(rows, as_json=as_json, empty="Nothing awaits review.")
         else:
             review_interactively(run, queue)
 
@@ -145,20 +146,20 @@ def _new_wording(text: str) -> str:
         return ""
 
 
-def _show(run: Run, memory: Row, place: str) -> None:
+def _show(run: Run, item: ReviewItem, place: str) -> None:
     from mind_dag.cli.terminal import plain, say
     from mind_dag.stages.memory.review import evidence_for
 
+    memory, rival = item.memory, item.rival
     say(
         f"\n{place}  {memory['memory_id']}  {memory['project'] or 'about you'}"
         + (f"  [{memory['note']}]" if memory["note"] else "")
     )
     click.secho(f"  {plain(memory['text'])}", bold=True)
     for said in evidence_for(run.store.snapshot(), memory["memory_id"])[-2:]:
-        start = max(said["text"].find(said["quote"]) - 80, 0)
-        around = " ".join(said["text"][start : start + len(said["quote"]) + 160].split())
-        click.secho(f"  {said['ts'].astimezone():%Y-%m-%d}: “{'…' * bool(start)}{plain(around)}”", dim=True)
-    rival = memory["rival"]
+        is_cut, excerpt = said.excerpt()
+        around = "…" * is_cut + plain(" ".join(excerpt.split()))
+        click.secho(f"  {said.event['ts'].astimezone():%Y-%m-%d}: “{around}”", dim=True)
     if rival:
         say(f"  It may {'contradict' if rival['relation'] == 'conflict' else 'repeat or change'}: {rival['older']}")
     say(
@@ -168,7 +169,7 @@ def _show(run: Run, memory: Row, place: str) -> None:
     )
 
 
-def review_interactively(run: Run, queue: list[Row]) -> None:
+def review_interactively(run: Run, queue: list[ReviewItem]) -> None:
     from mind_dag.cli.terminal import say
     from mind_dag.settings.verdicts import Verdict, add_verdicts, new_verdict
     from mind_dag.stages.memory.review import require_memory, verdict_on
@@ -176,8 +177,8 @@ def review_interactively(run: Run, queue: list[Row]) -> None:
     snapshot, position, done = run.store.snapshot(), 0, list[tuple[int, list[Verdict]]]()
     try:
         while position < len(queue):
-            memory, rival = queue[position], queue[position]["rival"]
-            _show(run, memory, f"{position + 1}/{len(queue)}")
+            memory, rival = queue[position].memory, queue[position].rival
+            _show(run, queue[position], f"{position + 1}/{len(queue)}")
             key, verdicts = _key(), []
             if key in ("q", "\x1b"):
                 break
@@ -190,7 +191,7 @@ def review_interactively(run: Run, queue: list[Row]) -> None:
                 verdicts = [verdict_on(snapshot, memory, "forget" if key == "r" else "accept")]
                 if rival and key == "a":
                     verdicts.append(new_verdict("keep_both", memory["text"], target=rival["older"]))
-                elif key == "o":
+                elif rival and key == "o":
                     verdicts.append(verdict_on(snapshot, require_memory(run, rival["older_id"]), "forget"))
             if verdicts:
                 add_verdicts(run.home, verdicts)

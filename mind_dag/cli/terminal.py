@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
@@ -43,7 +43,7 @@ def print_json(value: object) -> None:
     click.echo(msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode(value).decode())
 
 
-def print_rows(rows: Sequence[Mapping[str, Any]], *, as_json: bool, empty: str, columns: Sequence[str] = ()) -> None:
+def print_rows(rows: Sequence[Mapping[str, object]], *, as_json: bool, empty: str, columns: Sequence[str] = ()) -> None:
     if as_json:
         print_json(rows)
     elif not rows:

@@ -46,7 +46,7 @@ def choose_repositories(run: Run, here: str | None) -> list[str]:
 def offer_review(run: Run, roots: list[str]) -> None:
     from mind_dag.stages.memory.review import review_queue
 
-    queue = [memory for memory in review_queue(run.store.snapshot(), None) if memory["project"] in (*roots, None)]
+    queue = [item for item in review_queue(run.store.snapshot(), None) if item.memory["project"] in (*roots, None)]
     first = queue[:_FIRST_CANDIDATES]
     question = f"\n{counted(len(queue), 'thing')} that you said may be worth keeping. Look at the best {len(first)}?"
     if first and click.confirm(question, default=True):

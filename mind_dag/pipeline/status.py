@@ -12,12 +12,12 @@ from mind_dag.stages.ingest.projects import changed_projects
 from mind_dag.stages.memory.reasons import NoteKind
 from mind_dag.stages.memory.review import list_memories
 from mind_dag.stages.run import Run
-from mind_dag.store.schemas import Row
+from mind_dag.store.rows import MemoryRow
 
 _LATELY = 5
 
 
-def lately(run: Run, project: str | None) -> tuple[list[Row], list[Row]]:
+def lately(run: Run, project: str | None) -> tuple[list[MemoryRow], list[MemoryRow]]:
     """The memories most recently learned, and those most recently dropped."""
     memories = sorted(list_memories(run.store.snapshot(), project), key=lambda m: m["changed_at"], reverse=True)
     learned = [memory for memory in memories if memory["status"] == "active"]

@@ -38,7 +38,7 @@ def forget_deleted_rules(run: Run) -> None:
     forgotten_at = {verdict.memory_id: verdict.at for verdict in run.verdicts if verdict.action == "forget"}
     verdicts = []
     for memory in list_memories(snapshot, None, ("active",)):
-        if path := deleted.get((memory["project"], f"- {rule_line(memory)}")):
+        if path := deleted.get((memory["project"] or "", f"- {rule_line(memory)}")):
             # A run that was stopped may have passed the verdict already, and two would take two `mind undo`.
             if (at := forgotten_at.get(memory["memory_id"])) and at >= memory["changed_at"]:
                 continue

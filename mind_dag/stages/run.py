@@ -33,6 +33,10 @@ class Reporter:
     def show(self, warning: str) -> None:
         pass
 
+    def pass_over(self, message: str) -> None:
+        """A setting or a line of the user's is at fault, and all the work is done without it."""
+        self.warn(message)
+
     def fail(self, message: str) -> None:
         """Part of the work could not be done; the rest goes on."""
         self.failures += 1
@@ -83,14 +87,14 @@ class Run:
         for project in self.projects:
             configs[project.path], faults = load_project_config(self.config, Path(project.path))
             for fault in faults:
-                self.reporter.warn(f"{fault} (ignored)")
+                self.reporter.pass_over(f"{fault} (ignored)")
         return configs
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
         verdicts, faults = read_verdicts(self.home)
         for fault in faults:
-            self.reporter.warn(f"{fault} (skipped)")
+            self.reporter.pass_over(f"{fault} (skipped)")
         return in_force(verdicts)
 
     @property

@@ -33,7 +33,7 @@ def opening_project(run: Run, paths: list[str]) -> str | None:
     """The one that we are in, or else the first that has rules to show."""
     if project := run.registry.containing(os.getcwd()):
         return project.path
-    in_block = (pl.col("status") == "active") & pl.col("omitted").is_null()
+    in_block = (pl.col("status") == "active") & pl.col("omitted_kind").is_null()
     with_rules = set(run.store.snapshot().read("memories", columns=["project"], where=in_block)["project"])
     return min(paths, key=lambda path: path not in with_rules, default=None)
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from mind_dag.settings.verdicts import Quote
+from mind_dag.settings.verdicts import Quote, Verdict
 from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
-from mind_dag.store.schemas import Row
+from mind_dag.store.rows import EventRow, FacetRow, MemoryRow, rows_of
 from mind_dag.workbench.deciding import verdicts_by_quote
 
 
@@ -22,6 +22,14 @@ class Filters:
     words: str = ""
 
 
+@dataclass(frozen=True)
+class FacetInContext:
+    facet: FacetRow
+    turn: EventRow | None
+    memory: MemoryRow | None
+    verdict: Verdict | None
+
+
 def matching(snapshot: Snapshot, filters: Filters) -> pl.DataFrame:
     """Surest first. A verdict changes neither the rows nor their order, so nothing moves under the pointer."""
     wanted = pl.col("status").is_in(filters.statuses) & pl.col("confidence").is_between(*filters.confidence)
@@ -33,25 +41,25 @@ def matching(snapshot: Snapshot, filters: Filters) -> pl.DataFrame:
     return snapshot.read("facets", where=wanted).sort("confidence", "ts", "facet_id", descending=True)
 
 
-def in_context(run: Run, facets: pl.DataFrame) -> list[Row]:
+def in_context(run: Run, facets: pl.DataFrame) -> list[FacetInContext]:
     snapshot, verdicts = run.store.snapshot(), verdicts_by_quote(run)
     cited = pl.col("event_id").is_in(facets["event_id"].implode())
     events = snapshot.read("raw_events", facets["shard"].to_list(), where=cited)
-    turns = {event["event_id"]: event for event in events.iter_rows(named=True)}
+    turns = {event["event_id"]: event for event in rows_of(events, EventRow)}
     joined = snapshot.read("evidence", columns=["facet_id", "memory_id"], where=cited).join(
         snapshot.read("memories"), on="memory_id"
     )
     # The project's own memory comes last, and so wins over the user-level echo of it.
     joined = joined.sort(~pl.col("memory_id").str.starts_with(PROMOTED))
-    memories = {memory["facet_id"]: memory for memory in joined.iter_rows(named=True)}
+    memories = dict(zip(joined["facet_id"], rows_of(joined.drop("facet_id"), MemoryRow), strict=True))
     return [
-        facet
-        | {
-            "turn": turns.get(facet["event_id"]),
-            "memory": memories.get(facet["facet_id"]),
-            "verdict": verdicts.get(Quote(facet["event_id"], facet["quote"])),
-        }
-        for facet in facets.iter_rows(named=True)
+        FacetInContext(
+            facet,
+            turns.get(facet["event_id"]),
+            memories.get(facet["facet_id"]),
+            verdicts.get(Quote(facet["event_id"], facet["quote"])),
+        )
+        for facet in rows_of(facets, FacetRow)
     ]
 
 

@@ -1,6 +1,7 @@
 """Rules that the user had to say again, and whether they were written down by then."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -13,8 +14,10 @@ from mind_dag.hosts import EDIT_TOOLS
 from mind_dag.pipeline.journal import runs_since
 from mind_dag.stages.memory.compare import stated_in
 from mind_dag.stages.memory.instructions import instruction_files
+from mind_dag.stages.memory.reasons import OmissionKind
 from mind_dag.stages.run import Run
-from mind_dag.store.schemas import Row
+from mind_dag.store.rows import MemoryRow
+from mind_dag.workbench.delivery import Delivery
 
 _RIGHT_AFTER = timedelta(minutes=5)
 
@@ -25,49 +28,59 @@ class Written(NamedTuple):
     where: str
 
 
-def repeated(run: Run, memories: list[Row]) -> list[Row]:
-    """Most often said first, with `written`, and `said_since`: in how many later conversations it came up."""
+@dataclass(frozen=True)
+class Repeat:
+    delivery: Delivery
+    written: Written | None
+    # In how many conversations it came up after it was written down.
+    said_since: int
+
+
+def repeated(run: Run, deliveries: list[Delivery]) -> list[Repeat]:
+    """Most often said first."""
     snapshot = run.store.snapshot()
-    live = [memory for memory in memories if memory["status"] in ("active", "candidate")]
-    live = [memory for memory in live if memory["support"] > 1 or "says" in (memory["omitted"] or "")]
-    wanted = pl.col("memory_id").is_in([memory["memory_id"] for memory in live]) & (pl.col("origin") == "user")
+    live = [each for each in deliveries if each.memory["status"] in ("active", "candidate")]
+    live = [each for each in live if each.memory["support"] > 1 or each.memory["omitted_kind"] == OmissionKind.STATED]
+    wanted = pl.col("memory_id").is_in([each.memory["memory_id"] for each in live]) & (pl.col("origin") == "user")
     evidence = snapshot.read("evidence", where=wanted)
     threads = pl.col("thread_id").is_in(evidence["thread_id"].implode()) & (pl.col("outcome") == "ok")
     editing = pl.col("tool").is_in(EDIT_TOOLS) & pl.col("file").str.ends_with(".md")
     edits = snapshot.read("actions", columns=["thread_id", "ts", "file"], where=threads & editing)
     renders = [entry.at for entry in runs_since(run.home, None) if entry.stage == "claude_md"]
     said, rows = evidence.partition_by("memory_id", as_dict=True), []
-    for memory in live:
+    for delivery in live:
+        memory = delivery.memory
         if (own := said.get((memory["memory_id"],))) is None:
             continue
-        written = min(_places(run, memory, own, edits, renders), default=None)
+        written = min(_places(run, delivery, own, edits, renders), default=None)
         since = own.filter(pl.col("ts") > written.by)["thread_id"].n_unique() if written else 0
         if since or memory["support"] > 1:
-            rows.append(memory | {"written": written, "said_since": since})
-    return sorted(rows, key=lambda memory: -memory["support"])
+            rows.append(Repeat(delivery, written, since))
+    return sorted(rows, key=lambda repeat: -repeat.delivery.memory["support"])
 
 
 def _places(
-    run: Run, memory: Row, said: pl.DataFrame, edits: pl.DataFrame, renders: list[datetime]
+    run: Run, delivery: Delivery, said: pl.DataFrame, edits: pl.DataFrame, renders: list[datetime]
 ) -> Iterator[Written]:
+    memory = delivery.memory
     if not (project := run.registry.project(memory["project"] or "")):
         return
-    if not memory["left_out"] and project.write_block and (since := _active_since(run, memory, said)):
+    if not delivery.left_out and project.write_block and (since := _active_since(run, memory, said)):
         yield from (Written(at, "the block") for at in renders if at > since)
-    if not memory["omitted"]:
+    if not memory["omitted_kind"]:
         return
-    name = memory["omitted"].rpartition(" ")[2]
-    soon = (pl.col("ts_right") - pl.col("ts")).is_between(timedelta(), _RIGHT_AFTER)
-    for at in said.join(edits, on="thread_id").filter(soon & pl.col("file").str.ends_with(name))["ts_right"]:
-        yield Written(at, name)
+    if memory["omitted_kind"] == OmissionKind.WRITTEN and (name := memory["omitted_for"]):
+        soon = (pl.col("ts_right") - pl.col("ts")).is_between(timedelta(), _RIGHT_AFTER)
+        for at in said.join(edits, on="thread_id").filter(soon & pl.col("file").str.ends_with(name))["ts_right"]:
+            yield Written(at, name)
     for path, text in instruction_files(run, project).items():
         if stated_in(memory["text"], text):
             yield Written(_written_by(path, text, memory["text"]), path.name)
 
 
-def _active_since(run: Run, memory: Row, said: pl.DataFrame) -> datetime | None:
+def _active_since(run: Run, memory: MemoryRow, said: pl.DataFrame) -> datetime | None:
     """When it had become a rule at the latest: stated outright, accepted, or said for the third time."""
-    facets = run.store.snapshot().read("facets", [memory["project"]], columns=["facet_id", "status", "ts"])
+    facets = run.store.snapshot().read("facets", [memory["project"] or ""], columns=["facet_id", "status", "ts"])
     moments = facets.filter(pl.col("facet_id").is_in(said["facet_id"].implode()), status="active")["ts"].to_list()
     moments += said.group_by("thread_id").agg(pl.col("ts").min())["ts"].sort().to_list()[2:3]
     moments += [memory["changed_at"]] * memory["confirmed"]

@@ -15,11 +15,10 @@ from mind_dag.sources.channels import PERSONAL
 from mind_dag.stages.extract import llm
 from mind_dag.stages.extract.analyses import ANALYSES, Analysis
 from mind_dag.stages.extract.chunks import analyses_for, as_turn, typed_turns
-from mind_dag.stages.extract.direct import shown
+from mind_dag.stages.extract.direct import SampleTurn, shown
 from mind_dag.stages.extract.scoring import Agreement, agreement
 from mind_dag.stages.extract.turns import Finding, Judgement, Turn
 from mind_dag.stages.run import Run
-from mind_dag.store.schemas import Row
 from mind_dag.store.snapshot import in_batches
 from mind_dag.workbench import samples
 from mind_dag.workbench.thresholds import judge_locally
@@ -28,7 +27,7 @@ MOST_CUED_TURNS = 200
 
 
 class Pair(NamedTuple):
-    record: Row
+    record: SampleTurn
     before: Judgement
     after: Judgement
 
@@ -119,13 +118,13 @@ class PromptTrial:
             samples.HISTORY: samples.from_history(run.store.snapshot(), size, personal=known.personal),
         }
 
-    def _key(self, prompt: llm.Prompt, record: Row) -> str:
-        return digest(llm.backend_identity(self._settings), prompt.analysis, prompt.version, record["id"])
+    def _key(self, prompt: llm.Prompt, turn_id: str) -> str:
+        return digest(llm.backend_identity(self._settings), prompt.analysis, prompt.version, turn_id)
 
     def _unanswered(self, replies: Replies) -> Iterator[tuple[llm.Prompt, list[Turn]]]:
         records = {record["id"]: record for records in self._sets.values() for record in records}.values()
         for prompt in dict.fromkeys(self._prompts):
-            wanted = [record for record in records if self._key(prompt, record) not in replies]
+            wanted = [record for record in records if self._key(prompt, record["id"]) not in replies]
             if wanted:
                 yield prompt, [Turn(record["id"], record["text"], record["previous"]) for record in wanted]
 
@@ -143,7 +142,7 @@ class PromptTrial:
                 if answer.judgements is None:
                     errors[f"{self._settings.backend}: {answer.error}"] = None
                 else:
-                    keys = (self._key(prompt, {"id": turn.id}) for turn in answer.turns)
+                    keys = (self._key(prompt, turn.id) for turn in answer.turns)
                     replies.update(zip(keys, answer.judgements, strict=True))
         sets = {name: list(self._pairs(records, replies)) for name, records in self._sets.items()}
         if not any(sets.values()):
@@ -151,9 +150,9 @@ class PromptTrial:
         missing = sum(map(len, self._sets.values())) - sum(map(len, sets.values()))
         return Comparison(sets, [f"{missing} turns have no answer and are left out.", *errors] if missing else [])
 
-    def _pairs(self, records: Sequence[Row], replies: Replies) -> Iterator[Pair]:
+    def _pairs(self, records: Sequence[SampleTurn], replies: Replies) -> Iterator[Pair]:
         for record in records:
-            before, after = (replies.get(self._key(prompt, record)) for prompt in self._prompts)
+            before, after = (replies.get(self._key(prompt, record["id"])) for prompt in self._prompts)
             if before is not None and after is not None:
                 yield Pair(record, before, after)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 import msgspec
 
@@ -13,12 +13,23 @@ from mind_dag.sources.items import Problem
 from mind_dag.sources.reading import Reading
 from mind_dag.stages.extract import llm, local
 from mind_dag.stages.extract.turns import Finding, Judgement, Turn
-from mind_dag.store.schemas import Row
 
 Warn = Callable[[str], None]
 
 
-def read_turns(path: Path, warn: Warn) -> Iterator[Row]:
+class SampleTurn(TypedDict):
+    """A turn to try a judge on. One that is labelled says what should be found in it."""
+
+    id: str
+    text: str
+    previous: NotRequired[str]
+    source: NotRequired[str]
+    label: NotRequired[str]
+    quotes: NotRequired[list[str]]
+    types: NotRequired[list[str]]
+
+
+def read_turns(path: Path, warn: Warn) -> Iterator[SampleTurn]:
     """The records of a JSON Lines file that have an `id` and a `text`."""
     reading = Reading(path)
     try:
@@ -30,7 +41,7 @@ def read_turns(path: Path, warn: Warn) -> Iterator[Row]:
             if record.get("id") is None or not isinstance(record.get("text"), str):
                 warn(f'{path}:{item[0]}: a turn needs an "id" and a "text"')
             else:
-                yield record
+                yield cast(SampleTurn, record)
         if 0 < reading.bookmark.offset < path.stat().st_size:
             warn(f"{path}:{reading.bookmark.line}: the last line is cut short")
     except OSError as error:
@@ -38,7 +49,7 @@ def read_turns(path: Path, warn: Warn) -> Iterator[Row]:
 
 
 def judge_records(
-    records: Sequence[Row], settings: Extract, home: Path | None, warn: Warn, prompts: Sequence[llm.Prompt] = ()
+    records: Sequence[SampleTurn], settings: Extract, home: Path | None, warn: Warn, prompts: Sequence[llm.Prompt] = ()
 ) -> list[Judgement]:
     """One judgement for each record. A turn that the model has not answered has no findings."""
     turns = [Turn(str(n), redact(r["text"]), redact(str(r.get("previous") or ""))) for n, r in enumerate(records)]

@@ -69,13 +69,18 @@ def _read(path: Path) -> list[tuple[dict[str, Any], Gotcha]]:
         raise MindError(f"{path}: not valid JSON: {error}") from error
     if not isinstance(entries, list):
         raise MindError(f"{path}: expected a JSON array of gotchas")
-    pairs = []
+    return list(zip(entries, parse_entries(entries, str(path)), strict=True))
+
+
+def parse_entries(entries: Iterable[object], origin: str) -> list[Gotcha]:
+    """`origin` is what an error calls the place that they are from."""
+    parsed = []
     for number, entry in enumerate(entries, 1):
         try:
-            pairs.append((entry, _gotcha(entry)))
+            parsed.append(_gotcha(entry))
         except ValueError as error:
-            raise MindError(f"{path}: entry {number} {error}") from error
-    return pairs
+            raise MindError(f"{origin}: entry {number} {error}") from error
+    return parsed
 
 
 def load_gotchas(home: Path) -> list[Gotcha]:

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from mind_dag.core.errors import MindError
+from mind_dag.stages.extract.direct import SampleTurn
 from mind_dag.stages.extract.turns import Finding, Judgement
 from mind_dag.store.schemas import Row
 
@@ -17,14 +18,14 @@ class Agreement(NamedTuple):
     f1: float
 
 
-def _label(record: Row) -> str:
+def _label(record: SampleTurn) -> str:
     label = str(record.get("label")).strip().lower()
     if label not in ("keep", "maybe", "drop"):
         raise MindError(f'turn {record["id"]}: "label" is {record.get("label")!r}; it must be keep, maybe or drop')
     return label
 
 
-def _covers(finding: Finding, record: Row) -> bool:
+def _covers(finding: Finding, record: SampleTurn) -> bool:
     """With no labelled quotes, any quote from a turn to keep is right."""
     return _label(record) == "keep" and any(
         SequenceMatcher(None, finding.quote, wanted, autojunk=False).find_longest_match().size
@@ -33,7 +34,9 @@ def _covers(finding: Finding, record: Row) -> bool:
     )
 
 
-def agreement(records: Sequence[Row], judgements: Sequence[Judgement], counts: Callable[[Finding], bool]) -> Agreement:
+def agreement(
+    records: Sequence[SampleTurn], judgements: Sequence[Judgement], counts: Callable[[Finding], bool]
+) -> Agreement:
     found = wrong = wanted = 0
     for record, judgement in zip(records, judgements, strict=True):
         if _label(record) != "maybe":
@@ -46,7 +49,7 @@ def agreement(records: Sequence[Row], judgements: Sequence[Judgement], counts: C
     return Agreement(*(round(part / whole, 3) if whole else 0.0 for part, whole in ratios))
 
 
-def evaluate(records: Sequence[Row], judgements: Sequence[Judgement]) -> Row:
+def evaluate(records: Sequence[SampleTurn], judgements: Sequence[Judgement]) -> Row:
     scored = [
         (-j.score, str(r["id"]), _label(r)) for r, j in zip(records, judgements, strict=True) if _label(r) != "maybe"
     ]

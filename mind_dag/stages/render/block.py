@@ -8,6 +8,7 @@ from mind_dag.stages.extract.gotchas import Gotcha, matching
 from mind_dag.stages.render import sections
 from mind_dag.stages.render.block_inputs import Surroundings, global_gotchas, surroundings
 from mind_dag.stages.render.facts import Facts, gather
+from mind_dag.stages.render.headings import Section
 from mind_dag.stages.run import Run
 from mind_dag.store import Transaction
 from mind_dag.store.schemas import SHARD
@@ -17,7 +18,6 @@ from mind_dag.store.transaction import frame_of
 MAX_BLOCK_BYTES = 5000
 # The markers, an import of AGENTS.md, and the blank lines around them.
 _RESERVED_BYTES = 120
-RULES_HEADING = "Working Rules (from the user)"
 _NOTES_HINT = (
     "To remember something for later sessions, add a line to `.mind/MEMORY.md` under a `## YYYY-MM-DD` heading: "
     "`decided: X because Y`, `problem:`, `fixed:`, `learned:` or `next:`."
@@ -29,14 +29,14 @@ def render_block(facts: Facts, around: Surroundings, gotchas: list[Gotcha], toda
     """Empty when there is nothing to tell."""
     limits, matched = around.limits, matching(gotchas, [*sections.stack_of(facts, around), *around.stack])
     content = {
-        "Session Context": list(sections.session_context(facts)),
-        "Project State": list(sections.project_state(facts, around)),
-        RULES_HEADING: sections.working_rules(facts)[: limits.max_rules],
-        "Commands (observed to work)": list(sections.commands(facts)),
-        "Recent Decisions": list(sections.recent_decisions(facts))[: limits.max_decisions],
-        "Open Loops": list(sections.open_loops(facts, around, today))[: limits.max_open_loops],
-        "Gotchas": list(sections.gotchas(facts, matched))[: limits.max_gotchas],
-        "Continue From": list(sections.continue_from(facts)),
+        Section.SESSION: list(sections.session_context(facts)),
+        Section.STATE: list(sections.project_state(facts, around)),
+        Section.RULES: sections.working_rules(facts)[: limits.max_rules],
+        Section.COMMANDS: list(sections.commands(facts)),
+        Section.DECISIONS: list(sections.recent_decisions(facts))[: limits.max_decisions],
+        Section.OPEN_LOOPS: list(sections.open_loops(facts, around, today))[: limits.max_open_loops],
+        Section.GOTCHAS: list(sections.gotchas(facts, matched))[: limits.max_gotchas],
+        Section.CONTINUE: list(sections.continue_from(facts)),
     }
     while any(content.values()):
         parts = [
@@ -47,7 +47,7 @@ def render_block(facts: Facts, around: Surroundings, gotchas: list[Gotcha], toda
         if len(block.encode()) + block.count("\n") <= MAX_BLOCK_BYTES - _RESERVED_BYTES:
             return block
         # Each section is in order of worth, so the largest gives up its last line. Rules get a double share.
-        content[max(content, key=lambda t: len("".join(content[t]).encode()) / (1 + (t == RULES_HEADING)))].pop()
+        content[max(content, key=lambda t: len("".join(content[t]).encode()) / (1 + (t == Section.RULES)))].pop()
     return ""
 
 

@@ -11,6 +11,7 @@ from mind_dag.stages.extract.habits.shell import PURPOSES
 from mind_dag.stages.render.block_inputs import Surroundings
 from mind_dag.stages.render.facts import Facts
 from mind_dag.stages.render.inert import code, inline
+from mind_dag.store.rows import HabitRow, MemoryRow
 from mind_dag.store.schemas import Row
 
 _PROVISIONAL = re.compile(r"\b(?:mvp|for now|temporar\w+|stopgap|prototype)\b", re.IGNORECASE)
@@ -33,7 +34,7 @@ def _stated(entity: Row, joiner: str) -> str:
     return f"{inline(entity['title'], 200)}{reason}{where}"
 
 
-def rule_line(memory: Row) -> str:
+def rule_line(memory: MemoryRow) -> str:
     return inline(memory["text"], 280)
 
 
@@ -50,7 +51,11 @@ def commands(facts: Facts) -> Iterator[str]:
             yield f"{purpose.capitalize()}: " + ", ".join(_located(habit) for habit in habits)
 
 
-def _located(habit: Row) -> str:
+def trap_line(trap: HabitRow) -> str:
+    return f"Observed: {_located(trap)} failed in session after session; {code(trap['instead'] or '')} worked instead"
+
+
+def _located(habit: HabitRow) -> str:
     return code(habit["command"]) + (f" (in {code(habit['folder'] + '/')})" if habit["folder"] else "")
 
 
@@ -122,7 +127,7 @@ def gotchas(facts: Facts, matched: list[Gotcha]) -> Iterator[str]:
     noted = _newest_first(entity for entity in facts.entities if entity["type"] in ("gotcha", "learning"))
     yield from (_stated(entity, " → ") for entity in noted if entity["pinned"])
     for trap in [habit for habit in reversed(facts.habits) if habit["kind"] == "fails"][:_MAX_TRAPS]:
-        yield f"Observed: {_located(trap)} failed in session after session; {code(trap['instead'])} worked instead"
+        yield trap_line(trap)
     # Gotchas and the latest learnings take turns, so that a line just written is never out of sight.
     kinds = [[e for e in noted if e["type"] == kind and not e["pinned"]] for kind in ("gotcha", "learning")]
     own = [_global(gotcha) for gotcha in matched if not gotcha.bundled]

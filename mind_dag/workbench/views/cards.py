@@ -8,9 +8,12 @@ import marimo as mo
 
 from mind_dag.core.plurals import counted
 from mind_dag.settings.verdicts import MAX_TEXT, Action, Verdict
-from mind_dag.store.schemas import Row
+from mind_dag.stages.memory.review import Citation
+from mind_dag.store.rows import EventRow
 from mind_dag.workbench import deciding
+from mind_dag.workbench.delivery import Delivery, Reason
 from mind_dag.workbench.exploring import name_of
+from mind_dag.workbench.facets import FacetInContext
 from mind_dag.workbench.views.markup import chip, el, folded, hint, quoted_in, ticked
 from mind_dag.workbench.views.page import PageState
 from mind_dag.workbench.wording import STATUSES, TYPES, VERDICTS, moment
@@ -53,35 +56,35 @@ def _verdict_chip(verdict: Verdict | None) -> mo.Html | None:
     return chip(VERDICTS[verdict.action], "bad" if verdict.action == "forget" else "good") if verdict else None
 
 
-def source(turn: Row, quote: str) -> mo.Html:
+def source(turn: EventRow, quote: str) -> mo.Html:
     place = f"{turn['path']}:{turn['position']}" if turn["position"] else turn["path"]
     who = "you" if turn["role"] == "user" else "the agent"
     said = f"{who} · {moment(turn['ts'])} · {turn['source']} · {name_of(turn['project'])}"
     return el("div.source", el("div.meta", said, title=place or ""), quoted_in(turn["text"], quote))
 
 
-def _became(facet: Row) -> str | None:
-    memory = facet["memory"]
-    if not memory or (facet["verdict"] and memory["status"] == "forgotten"):
+def _became(shown: FacetInContext) -> str | None:
+    memory = shown.memory
+    if not memory or (shown.verdict and memory["status"] == "forgotten"):
         return None
     if memory["status"] in ("superseded", "forgotten"):
         return f"Its memory is {memory['status']}."
     if memory["omitted"]:
         return f"Left out of the block: {memory['omitted']}."
-    if memory["text"] != (facet["verdict"].text if facet["verdict"] else facet["text"]):
+    if memory["text"] != (shown.verdict.text if shown.verdict else shown.facet["text"]):
         return f"Remembered as “{memory['text']}”"
     return f"Said in {counted(memory['support'], 'conversation')}." if memory["support"] > 1 else None
 
 
-def facet_card(state: PageState, facet: Row) -> mo.Html:
-    verdict, became = facet["verdict"], _became(facet)
+def facet_card(state: PageState, shown: FacetInContext) -> mo.Html:
+    facet, verdict, became = shown.facet, shown.verdict, _became(shown)
     wording = verdict.text if verdict and verdict.action == "edit" else facet["text"]
     labels = el(
         "div.meta",
         _verdict_chip(verdict) or chip(STATUSES[facet["status"]], TONES[facet["status"]]),
         f"{TYPES[facet['facet_type']]} · confidence {facet['confidence']:.2f} · {facet['backend']}",
     )
-    decide = partial(deciding.decide_facet, state.home, facet)
+    decide = partial(deciding.decide_facet, state.home, facet, shown.memory)
     return el(
         "article.card.halves" + ".rejected" * bool(verdict and verdict.action == "forget"),
         el(
@@ -91,32 +94,36 @@ def facet_card(state: PageState, facet: Row) -> mo.Html:
             became and hint(became),
             _buttons(state, facet["facet_id"], wording, verdict, decide, "accept"),
         ),
-        facet["turn"] and source(facet["turn"], facet["quote"]),
+        shown.turn and source(shown.turn, facet["quote"]),
     )
 
 
-def memory_card(state: PageState, memory: Row, remark: str | None) -> mo.Html:
-    has_room_issue = (memory["left_out"] or "").startswith("No room")
-    can_pin = memory["status"] == "active" and (not memory["left_out"] or has_room_issue or not memory["project"])
+def memory_card(
+    state: PageState, delivery: Delivery, cited: list[Citation], verdict: Verdict | None, remark: str | None
+) -> mo.Html:
+    memory, left_out = delivery.memory, delivery.left_out
+    can_pin = memory["status"] == "active" and (
+        not left_out or left_out.reason == Reason.NO_ROOM or not memory["project"]
+    )
     first: Action = "accept" if not can_pin else "unpin" if memory["pinned"] else "pin"
     facts = [
         TYPES[memory["kind"]],
         f"said in {counted(memory['support'], 'conversation')}" if memory["support"] else "from an agent",
         f"confidence {memory['confidence']:.2f}",
     ]
-    sources = [source(turn, turn["quote"]) for turn in memory["said"][:_MOST_QUOTES]]
+    sources = [source(said.event, said.quote) for said in cited[::-1][:_MOST_QUOTES]]
     decide = partial(deciding.decide_memory, state.home, memory["memory_id"])
-    if len(memory["said"]) > _MOST_QUOTES:
+    if len(cited) > _MOST_QUOTES:
         sources.append(hint(f"`mind why {memory['memory_id']}` lists them all."))
-    others = counted(len(memory["said"]) - 1, "earlier quote")
+    others = counted(len(cited) - 1, "earlier quote")
     return el(
         "article.card.halves" + ".rejected" * (memory["status"] in ("forgotten", "superseded")),
         el(
             "div",
-            el("div.meta", _verdict_chip(memory["verdict"]), " · ".join(facts), title=memory["memory_id"]),
+            el("div.meta", _verdict_chip(verdict), " · ".join(facts), title=memory["memory_id"]),
             el("div.rule", ticked(memory["text"]), dir="auto"),
             remark and el("div.reason", ticked(remark)),
-            _buttons(state, memory["memory_id"], memory["text"], memory["verdict"], decide, first),
+            _buttons(state, memory["memory_id"], memory["text"], verdict, decide, first),
         ),
         el("div", sources[:1], len(sources) > 1 and folded(others, sources[1:])),
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from functools import partial
+from typing import TypedDict
 
 import marimo as mo
 
@@ -12,7 +13,7 @@ from mind_dag.stages.render.days import account
 from mind_dag.stages.search.hits import Hit
 from mind_dag.stages.search.query import search
 from mind_dag.stages.timeline.periods import Period
-from mind_dag.store.schemas import TABLES, Row
+from mind_dag.store.schemas import TABLES
 from mind_dag.workbench.exploring import activity, name_of, query_page
 from mind_dag.workbench.views import charts
 from mind_dag.workbench.views.markup import chip, el, folded, hint, nothing, table, ticked
@@ -60,6 +61,11 @@ def days(state: PageState, project: str | None) -> mo.Html:
     )
 
 
+class SearchBox(TypedDict):
+    query: str
+    kind: str | None
+
+
 def search_box() -> mo.ui.dictionary:
     return mo.ui.dictionary(
         {
@@ -87,7 +93,7 @@ def _hit(hit: Hit, words: list[str]) -> mo.Html:
 
 
 @section
-def hits(state: PageState, project: str | None, asked: Row) -> mo.Html:
+def hits(state: PageState, project: str | None, asked: SearchBox) -> mo.Html:
     if not asked["query"].strip():
         return hint("Everything that you and your agents said, your notes and commits, and the memories made of them.")
     remarks: list[str] = []

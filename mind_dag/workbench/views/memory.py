@@ -2,17 +2,19 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 import marimo as mo
 
 from mind_dag.core.plurals import counted
+from mind_dag.stages.memory.review import Citation, citations, is_echo
 from mind_dag.stages.render.block import MAX_BLOCK_BYTES
 from mind_dag.stages.run import Run
-from mind_dag.store.schemas import Row
+from mind_dag.store.rows import ConflictRow, DocumentRow
 from mind_dag.workbench import deciding, delivery, repeats
+from mind_dag.workbench.delivery import Delivery
 from mind_dag.workbench.exploring import name_of, opening_project, projects
 from mind_dag.workbench.views.cards import memory_card, source
 from mind_dag.workbench.views.markup import chip, el, figures, folded, heading, nothing, ticked
@@ -39,41 +41,44 @@ class _Lists:
 
     def __init__(self, state: PageState, view: str, project: str | None) -> None:
         self._state, self._view, self.run = state, (view, project), open_run()
-        self.memories = delivery.memories(self.run, project)
+        self.deliveries = delivery.deliveries(self.run, project)
 
-    def cards(self, name: str, listed: Sequence[Row], remark: Callable[[Row], str | None]) -> list[object]:
-        now, chosen = ({memory["memory_id"]: memory for memory in each} for each in (self.memories, listed))
-        held = [chosen.get(key, now[key]) for key in self._state.steady(self._view, name, chosen) if key in now]
+    def cards(self, name: str, listed: Sequence[Delivery], remarks: Mapping[str, str] | None = None) -> list[object]:
+        """`remarks`, by memory id, take the place of the reason for leaving it out."""
+        now, chosen = ({each.memory["memory_id"]: each for each in group} for group in (self.deliveries, listed))
+        held = [key for key in self._state.steady(self._view, name, chosen) if key in now]
         rows, pager = self._state.paged((self._view, name), len(held), _PAGE)
-        cards = [
-            memory_card(self._state, memory, (remark if memory["memory_id"] in chosen else _why_not)(memory))
-            for memory in delivery.with_evidence(self.run, held[rows])
-        ]
+        cited, verdicts = citations(self.run.store.snapshot(), held[rows]), deciding.verdicts_by_quote(self.run)
+        cards = []
+        for key in held[rows]:
+            verdict, remark = deciding.latest_verdict(verdicts, cited[key]), (remarks or {}).get(key)
+            cards.append(memory_card(self._state, now[key], cited[key], verdict, remark or _why_not(now[key])))
         return [cards, pager] if cards else []
 
 
-def _why_not(memory: Row) -> str | None:
-    return None if delivery.is_about_user(memory) else memory["left_out"]
+def _why_not(each: Delivery) -> str | None:
+    return str(each.left_out) if each.left_out and not delivery.is_about_user(each.memory) else None
 
 
-def _is_left_out(memory: Row) -> bool:
-    return bool(memory["left_out"]) and not delivery.is_about_user(memory) and not delivery.is_echo(memory)
+def _is_left_out(each: Delivery) -> bool:
+    return bool(_why_not(each)) and not is_echo(each.memory)
 
 
 @section
 def what_is_delivered(state: PageState, project: str | None) -> mo.Html:
     lists = _Lists(state, "delivered", project)
-    run, memories = lists.run, lists.memories
-    blocks = delivery.blocks(run.store.snapshot(), project).to_dicts()
-    rules, own = [m for m in memories if not m["left_out"]], list(filter(delivery.is_about_user, memories))
-    left_out = sum(map(_is_left_out, memories))
+    run, deliveries = lists.run, lists.deliveries
+    blocks = delivery.blocks(run.store.snapshot(), project)
+    rules = [each for each in deliveries if not each.left_out]
+    own = [each for each in deliveries if delivery.is_about_user(each.memory)]
+    left_out = sum(map(_is_left_out, deliveries))
     block = blocks[0] if project and blocks else None
     size = (
         (f"{len(block['content'].encode()) / 1000:.1f} KB", f"of {MAX_BLOCK_BYTES // 1000} KB used")
         if block
         else (f"{len({each['project'] for each in blocks}):,}", "projects with a block")
     )
-    rule_cards, own_cards = lists.cards("rules", rules, _why_not), lists.cards("own", own, _why_not)
+    rule_cards, own_cards = lists.cards("rules", rules), lists.cards("own", own)
     unwritten = (held := run.registry.project(project or "")) and not held.write_block
     return el(
         "div.stack",
@@ -93,9 +98,9 @@ def what_is_delivered(state: PageState, project: str | None) -> mo.Html:
     )
 
 
-def _rest_of_block(run: Run, block: Row) -> list[mo.Html]:
+def _rest_of_block(run: Run, block: DocumentRow) -> list[mo.Html]:
     parts = []
-    for title, lines in delivery.explained(run.store.snapshot(), block["project"], block["content"]).items():
+    for title, lines in delivery.explained(run.store.snapshot(), block["project"] or "", block["content"]).items():
         rows = [el("div.line", ticked(line.text), el("span.meta", line.why)) for line in lines]
         parts.append(el("div", el("div.subtitle", title), rows))
     return [heading("The rest of the block", "With where each line comes from."), el("div.card.stack", parts)] * bool(
@@ -106,27 +111,27 @@ def _rest_of_block(run: Run, block: Row) -> list[mo.Html]:
 @section
 def what_is_left_out(state: PageState, project: str | None) -> mo.Html:
     lists = _Lists(state, "left out", project)
-    memories = sorted(filter(_is_left_out, lists.memories), key=lambda memory: _BY_STATUS.index(memory["status"]))
-    if not (cards := lists.cards("all", memories, _why_not)):
+    listed = sorted(filter(_is_left_out, lists.deliveries), key=lambda each: _BY_STATUS.index(each.memory["status"]))
+    if not (cards := lists.cards("all", listed)):
         return nothing("Nothing was left out. What the judge nearly took is under Extraction quality, as near misses.")
-    reasons = Counter(memory["left_out"].partition(":")[0].lower() for memory in memories)
+    reasons = Counter(each.left_out.reason.lower() for each in listed if each.left_out)
     counts = [(f"{count:,}", reason) for reason, count in reasons.items()] or [("0", "left out")]
     return el("div.stack", figures(*counts), cards)
 
 
-def _since(memory: Row) -> str:
-    written = memory["written"]
-    again = counted(memory["said_since"], "conversation")
+def _since(written: repeats.Written, said_since: int) -> str:
+    again = counted(said_since, "conversation")
     return f"In {written.where} by {written.by.astimezone():%Y-%m-%d}, and said again in {again} since"
 
 
 @section
 def what_is_repeated(state: PageState, project: str | None) -> mo.Html:
     lists = _Lists(state, "repeated", project)
-    memories = repeats.repeated(lists.run, lists.memories)
-    since = sorted((memory for memory in memories if memory["said_since"]), key=lambda m: -m["said_since"])
-    ignored = lists.cards("ignored", since, _since)
-    often = lists.cards("often", [m for m in memories if not m["said_since"]], _why_not)
+    found = repeats.repeated(lists.run, lists.deliveries)
+    since = sorted((repeat for repeat in found if repeat.said_since), key=lambda repeat: -repeat.said_since)
+    remarks = {r.delivery.memory["memory_id"]: _since(r.written, r.said_since) for r in since if r.written}
+    ignored = lists.cards("ignored", [repeat.delivery for repeat in since], remarks)
+    often = lists.cards("often", [repeat.delivery for repeat in found if not repeat.said_since])
     advice = "Agents had these and you still had to say them. Word them more sharply, or enforce them with a check."
     return el(
         "div.stack",
@@ -147,11 +152,11 @@ def conflicts(state: PageState, project: str | None) -> mo.Html:
         return nothing("No conflicts. A rule that you plainly took back is under Left out, as superseded.")
     rows, pager = state.paged(("conflicts", project), len(doubts), _PAGE)
     ids = {memory_id for pair, _ in doubts[rows] for memory_id in pair}
-    said = {m["memory_id"]: m["said"] for m in delivery.with_evidence(run, [{"memory_id": each} for each in ids])}
+    said = citations(run.store.snapshot(), ids)
     return el("div.stack", [_conflict(state, doubt, said, pair in unsettled) for pair, doubt in doubts[rows]], pager)
 
 
-def _conflict(state: PageState, doubt: Row, said: dict[str, list[Row]], is_open: bool) -> mo.Html:
+def _conflict(state: PageState, doubt: ConflictRow, said: dict[str, list[Citation]], is_open: bool) -> mo.Html:
     key = ("settled", doubt["older_id"], doubt["newer_id"])
 
     def keeping(label: str, keep: deciding.Keep) -> mo.Html:
@@ -161,10 +166,10 @@ def _conflict(state: PageState, doubt: Row, said: dict[str, list[Row]], is_open:
 
         return state.button(label, partial(state.change, "Settled", settle), off=not is_open)
 
-    def side(age: deciding.Keep) -> mo.Html:
-        sources = [source(turn, turn["quote"]) for turn in said[doubt[f"{age}_id"]][:1]]
+    def side(age: deciding.Keep, memory_id: str, text: str) -> mo.Html:
+        sources = [source(latest.event, latest.quote) for latest in said[memory_id][-1:]]
         button = keeping(f"Keep only the {age}", age)
-        return el("div", el("div.rule", ticked(doubt[age])), sources, el("div.buttons", button))
+        return el("div", el("div.rule", ticked(text)), sources, el("div.buttons", button))
 
     relation = "contradict" if doubt["relation"] == "conflict" else "repeat or change"
     about = f"In {name_of(doubt['project'])}, the newer may {relation} the older."
@@ -178,5 +183,9 @@ def _conflict(state: PageState, doubt: Row, said: dict[str, list[Row]], is_open:
             el("div.meta", not is_open and chip("Settled", "good"), about),
             el("div.buttons", key in state.notes and undo, keeping("Keep both", "both")),
         ),
-        el("div.halves", side("older"), side("newer")),
+        el(
+            "div.halves",
+            side("older", doubt["older_id"], doubt["older"]),
+            side("newer", doubt["newer_id"], doubt["newer"]),
+        ),
     )

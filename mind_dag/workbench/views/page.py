@@ -3,14 +3,13 @@
 import functools
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any, Literal, ParamSpec
+from typing import Any, Literal, ParamSpec, TypeVar
 
 import marimo as mo
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.home import mind_home
 from mind_dag.stages.run import Run
-from mind_dag.store.schemas import Row
 from mind_dag.workbench.deciding import quick_run
 from mind_dag.workbench.views.markup import el, hint, ticked
 from mind_dag.workbench.wording import outcome
@@ -18,6 +17,8 @@ from mind_dag.workbench.wording import outcome
 Notes = dict[Hashable, Any]
 Kind = Literal["neutral", "success", "warn", "danger"]
 P = ParamSpec("P")
+K = TypeVar("K")
+V = TypeVar("V")
 
 _PAGES = {"memory": "Memory", "quality": "Extraction quality", "tuning": "Prompt tuning"}
 
@@ -94,14 +95,14 @@ class PageState:
         self._buttons.append(mo.ui.button(lambda _: None if off else action(), kind=kind, disabled=off, label=label))
         return self._buttons[-1]
 
-    def steady(self, view: Hashable, name: str, rows: dict[Any, Row]) -> dict[Any, Row]:
+    def steady(self, view: Hashable, name: str, rows: dict[K, V]) -> dict[K, V]:
         """Rows keep their places until the view changes.
 
         marimo knows a button by its place, so a click made while the page is redrawn would else decide on another row.
         """
         if self.notes.get("view") != view:
             self.notes.update(view=view, rows={})
-        held: dict[Any, Row] = self.notes["rows"].setdefault(name, {})
+        held: dict[K, V] = self.notes["rows"].setdefault(name, {})
         held.update(rows)
         return held
 

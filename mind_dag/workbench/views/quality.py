@@ -6,7 +6,6 @@ from typing import Any
 import marimo as mo
 
 from mind_dag.core.plurals import counted
-from mind_dag.store.schemas import Row
 from mind_dag.workbench import facets, samples, thresholds
 from mind_dag.workbench.deciding import save_extract_settings
 from mind_dag.workbench.exploring import name_of, projects
@@ -48,7 +47,7 @@ def filter_bar(chosen: mo.ui.dictionary) -> mo.Html:
 
 
 @section
-def facet_list(state: PageState, chosen: Row) -> mo.Html:
+def facet_list(state: PageState, chosen: dict[str, Any]) -> mo.Html:
     chosen = chosen | {"confidence": tuple(chosen["confidence"])}
     run, wanted = open_run(), facets.Filters(**chosen)
     found, tally = facets.matching(run.store.snapshot(), wanted), facets.tally(run)

@@ -2,6 +2,7 @@
 
 import contextlib
 from functools import partial
+from typing import TypedDict
 
 import marimo as mo
 
@@ -13,7 +14,6 @@ from mind_dag.stages.extract.analyses import ANALYSES
 from mind_dag.stages.extract.direct import shown
 from mind_dag.stages.extract.turns import Judgement
 from mind_dag.stages.run import Run
-from mind_dag.store.schemas import Row
 from mind_dag.workbench import samples, trials
 from mind_dag.workbench.deciding import save_extract_settings
 from mind_dag.workbench.thresholds import is_published, is_suggested
@@ -114,6 +114,11 @@ def analysis_choice() -> mo.ui.dropdown:
     return mo.ui.dropdown(names, next(iter(names)), label="Analysis", full_width=True)
 
 
+class TrialOptions(TypedDict):
+    settings: Extract | None
+    size: int
+
+
 def trial_options() -> mo.ui.dictionary:
     backends: dict[str, Extract | None] = {**trials.available_backends(open_run().config.extract)} or {
         "None is set up": None
@@ -145,7 +150,7 @@ def prompt_form(analysis: mo.Html, baseline: mo.Html, options: mo.ui.dictionary,
 
 
 @section
-def prompt_report(state: PageState, analysis: str, draft: str, baseline: str | None, options: Row) -> mo.Html:
+def prompt_report(state: PageState, analysis: str, draft: str, baseline: str | None, options: TrialOptions) -> mo.Html:
     run, draft = open_run(), draft.strip()
     in_use = llm.load_prompts(run.home)[analysis]
     asked = (analysis, baseline or in_use.text, draft, options["settings"], options["size"])

@@ -19,6 +19,7 @@ from mind_dag.stages.render.inert import inline
 from mind_dag.stages.render.sections import rule_line
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot, Transaction
+from mind_dag.store.rows import MemoryRow, rows_of
 from mind_dag.store.schemas import SHARD, Row
 from mind_dag.store.snapshot import in_batches
 from mind_dag.store.transaction import frame_of
@@ -54,7 +55,7 @@ def _memory_items(memories: pl.DataFrame, evidence: pl.DataFrame) -> Iterator[It
     ordered = memories.join(said.rename({"project": "projects"}), on="memory_id").sort(
         ~pl.col("pinned"), -pl.col("confidence"), -pl.col("support"), "memory_id"
     )
-    for memory in ordered.head(_MAX_MEMORIES).iter_rows(named=True):
+    for memory in rows_of(ordered.head(_MAX_MEMORIES), MemoryRow):
         item = new_item(memory["memory_id"], rule_line(memory), rule_line(memory), memory["text"])
         item["threads"] = memory["thread_id"]
         item["agent"] = memory["agent"] if memory["scope"] == "agent" and not memory["project"] else None

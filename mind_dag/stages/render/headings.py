@@ -1,0 +1,25 @@
+"""The block's sections, for what writes them and what reads them back. Hooks import this."""
+
+from enum import StrEnum
+
+
+class Section(StrEnum):
+    SESSION = "Session Context"
+    STATE = "Project State"
+    RULES = "Working Rules (from the user)"
+    COMMANDS = "Commands (observed to work)"
+    DECISIONS = "Recent Decisions"
+    OPEN_LOOPS = "Open Loops"
+    GOTCHAS = "Gotchas"
+    CONTINUE = "Continue From"
+
+
+def section_texts(block: str) -> dict[Section, str]:
+    """Each section with its heading, in the block's order."""
+    headings = {f"## {section}": section for section in Section}
+    return {section: part for part in block.split("\n\n") if (section := headings.get(part.partition("\n")[0]))}
+
+
+def section_lines(block: str) -> dict[Section, list[str]]:
+    texts = section_texts(block)
+    return {section: [line.removeprefix("- ") for line in text.split("\n")[1:]] for section, text in texts.items()}
