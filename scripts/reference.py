@@ -39,7 +39,7 @@ def tables() -> str:
     return head + "".join(
         f"| `{name}` | {table.row} | "
         + ", ".join(
-            f"`{column}`" + ("" if kind == "text" else f" {SQL_TYPES[kind]}") for column, kind in table.columns.items()
+            f"`{column}`" + ("" if kind is str else f" {SQL_TYPES[kind]}") for column, kind in table.columns.items()
         )
         + " |\n"
         for name, table in TABLES.items()

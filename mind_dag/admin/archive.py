@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, TypeVar
@@ -22,6 +22,7 @@ from mind_dag.sources.items import Result, Role
 from mind_dag.stages.extract.llm.comparing import RELATIONS
 from mind_dag.stages.extract.turns import Judgement
 from mind_dag.stages.ingest.ignoring import REMADE
+from mind_dag.store.schemas import TABLES
 
 FORMAT_VERSION = 1
 HEADER = "mind-export.json"
@@ -36,61 +37,48 @@ Time = Annotated[datetime, Meta(tz=True)]
 Name = Annotated[str, Meta(pattern=r"\A[^\x00\x1f]+\Z")]
 
 
-class _Stored(Struct, kw_only=True, omit_defaults=True):
-    source: Name
-    thread_id: str
-    ts: Time
-    path: str
-    position: Whole
-    cwd: str | None = None
-    repo: str | None = None
-    reader_version: Whole
-
-    def __post_init__(self) -> None:
-        if not _EARLIEST < self.ts < _LATEST:
-            raise ValueError("the time is out of range")
-        if self.source in REMADE:
-            raise ValueError(f"records of {self.source} come from files, never from an export")
+# An export is outside input, so it is held to more than its table's types.
+_STRICTER_TYPES: dict[object, object] = {int: Whole, datetime: Time}
+_STRICTER_COLUMNS: dict[str, object] = {
+    **dict.fromkeys(("event_id", "action_id", "key"), Hash),
+    "source": Name,
+    "role": Role,
+    "outcome": Result,
+}
+# Worked out again by the machine that imports.
+_NOT_EXPORTED = ("redactor_version",)
 
 
-class Record(_Stored, kw_only=True, omit_defaults=True):
-    event_id: Hash
-    source_id: str
-    role: Role
-    kind: str
-    author: str | None = None
-    agent: str | None = None
-    text: str
-    rank: Whole
+def _member(table: str, check: Callable[[Any], None], **more: object) -> type[Struct]:
+    """One row of a table in an export. A column that may be null may be left out, as older exports do."""
+    fields: list[Any] = list(more.items())
+    for name, kind in TABLES[table].columns.items():
+        if name not in _NOT_EXPORTED:
+            strict: Any = _STRICTER_COLUMNS.get(name) or _STRICTER_TYPES.get(kind, kind)
+            fields.append((name, strict | None, None) if name in TABLES[table].nullable else (name, strict))
+    return msgspec.defstruct(table, fields, kw_only=True, namespace={"__post_init__": check})
 
 
-class ActionRecord(_Stored, kw_only=True, omit_defaults=True):
-    action_id: Hash
-    tool: str | None = None
-    command: str | None = None
-    file: str | None = None
-    outcome: Result | None = None
+def _check_record(record: Any) -> None:
+    if not _EARLIEST < record.ts < _LATEST:
+        raise ValueError("the time is out of range")
+    if record.source in REMADE:
+        raise ValueError(f"records of {record.source} come from files, never from an export")
 
 
-class Reply(Struct, omit_defaults=True):
-    key: Hash
-    reply: str
-    shard: Literal["turns", "pairs"]
-    event_id: Hash | None = None
-
-    def __post_init__(self) -> None:
-        if self.shard == "turns":
-            msgspec.json.decode(self.reply, type=Judgement)
-        elif self.reply not in RELATIONS:
-            raise ValueError("not a relation between two rules")
+def _check_reply(row: Any) -> None:
+    if row.shard == "turns":
+        msgspec.json.decode(row.reply, type=Judgement)
+    elif row.reply not in RELATIONS:
+        raise ValueError("not a relation between two rules")
 
 
 MEMBERS: dict[str, Any] = {
     "purges": Purge,
     "verdicts": Verdict,
-    "records": Record,
-    "action_records": ActionRecord,
-    "replies": Reply,
+    "records": _member("records", _check_record),
+    "action_records": _member("action_records", _check_record),
+    "replies": _member("replies", _check_reply, shard=Literal["turns", "pairs"]),
 }
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from mind_dag.core.redact import redact
 from mind_dag.stages.render.block import MAX_BLOCK_BYTES
 from mind_dag.store import Snapshot
-from mind_dag.store.schemas import polars_schema
+from mind_dag.store.schemas import fits_schema
 
 # Every record passed the redactor on its way in, so only the newest are looked at again.
 _NEWEST_EVENTS = 2000
@@ -27,7 +27,7 @@ class Violations(NamedTuple):
 
 def wrong_schemas(snapshot: Snapshot, table: str) -> Violations:
     files = snapshot.files(table)
-    return Violations(len(files), [file.name for file in files if pl.read_parquet_schema(file) != polars_schema(table)])
+    return Violations(len(files), [file.name for file in files if not fits_schema(table, file)])
 
 
 def unfounded_quotes(snapshot: Snapshot) -> Violations:

@@ -1,10 +1,11 @@
-"""A type for the rows that modules hand each other. A test holds each to its table's schema."""
+"""Every table, declared once, as the type of its rows. `schemas.py` derives the rest.
 
-from __future__ import annotations
+A new column is one line here. Declare it `| None`: it is null in the files and exports that were written before it.
+"""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, datetime
-from typing import TYPE_CHECKING, TypedDict, TypeVar, cast
+from typing import TYPE_CHECKING, NamedTuple, TypedDict, TypeVar, cast
 
 if TYPE_CHECKING:
     import polars as pl
@@ -12,7 +13,26 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Mapping[str, object])
 
 
-def rows_of(frame: pl.DataFrame, shape: type[R]) -> list[R]:
+class Declaration(NamedTuple):
+    shape: type
+    # Cannot be rebuilt from the other tables.
+    primary: bool
+    # Has a view in SQL, and a place in the docs.
+    public: bool
+
+
+DECLARED: dict[str, Declaration] = {}
+
+
+def _table(name: str, *, primary: bool = False, public: bool = True) -> Callable[[type[R]], type[R]]:
+    def declare(shape: type[R]) -> type[R]:
+        DECLARED[name] = Declaration(shape, primary, public)
+        return shape
+
+    return declare
+
+
+def rows_of(frame: "pl.DataFrame", shape: type[R]) -> list[R]:
     return cast(list[R], frame.to_dicts())
 
 
@@ -20,7 +40,7 @@ class _Sharded(TypedDict):
     shard: str
 
 
-class RecordRow(_Sharded):
+class _Event(_Sharded):
     event_id: str
     source: str
     source_id: str
@@ -34,13 +54,22 @@ class RecordRow(_Sharded):
     path: str
     position: int
     cwd: str | None
+
+
+@_table("records", primary=True, public=False)
+class RecordRow(_Event):
+    """One event as it was read from one file, before copies are dropped."""
+
     repo: str | None
     rank: int
     reader_version: int
     redactor_version: int
 
 
+@_table("action_records", primary=True, public=False)
 class ActionRecordRow(_Sharded):
+    """One tool call, or its outcome, as it was read from one file."""
+
     action_id: str
     source: str
     thread_id: str
@@ -57,24 +86,26 @@ class ActionRecordRow(_Sharded):
     redactor_version: int
 
 
-class EventRow(_Sharded):
-    event_id: str
-    source: str
-    source_id: str
-    thread_id: str
-    ts: datetime
-    role: str
-    kind: str
-    author: str | None
-    agent: str | None
-    text: str
+@_table("problems", primary=True)
+class ProblemRow(_Sharded):
+    """Something that could not be read."""
+
     path: str
-    position: int
-    cwd: str | None
+    line: int | None
+    reason: str
+
+
+@_table("raw_events")
+class EventRow(_Event):
+    """One thing said or written, once, with secrets redacted."""
+
     project: str | None
 
 
+@_table("actions")
 class ActionRow(_Sharded):
+    """One tool call by an agent, never its output."""
+
     action_id: str
     source: str
     thread_id: str
@@ -89,7 +120,10 @@ class ActionRow(_Sharded):
     cwd: str | None
 
 
+@_table("entities")
 class EntityRow(_Sharded):
+    """One decision, issue, learning, gotcha or next step from notes, comments or commits."""
+
     entity_id: str
     project: str
     type: str
@@ -106,7 +140,10 @@ class EntityRow(_Sharded):
     event_id: str
 
 
+@_table("project_state")
 class ProjectStateRow(_Sharded):
+    """What a project's notes say of its state."""
+
     project: str
     goal: str | None
     stack: str | None
@@ -114,7 +151,10 @@ class ProjectStateRow(_Sharded):
     event_id: str
 
 
+@_table("sessions")
 class SessionRow(_Sharded):
+    """One stretch of work on a project, ended by inactivity."""
+
     session_id: str
     project: str
     started_at: datetime
@@ -123,7 +163,10 @@ class SessionRow(_Sharded):
     turn_count: int
 
 
+@_table("threads")
 class ThreadRow(_Sharded):
+    """One conversation."""
+
     thread_id: str
     source: str
     project: str | None
@@ -136,7 +179,22 @@ class ThreadRow(_Sharded):
     turn_count: int
 
 
+@_table("daily_chunks")
+class DailyChunkRow(_Sharded):
+    """One local day, across all channels."""
+
+    chunk_id: str
+    day: date
+    started_at: datetime
+    ended_at: datetime
+    event_count: int
+    sources: str
+
+
+@_table("habits")
 class HabitRow(_Sharded):
+    """A command that agents keep running with success, or keep getting wrong."""
+
     project: str
     kind: str
     purpose: str | None
@@ -149,13 +207,44 @@ class HabitRow(_Sharded):
     action_id: str
 
 
+@_table("replies", primary=True, public=False)
 class ReplyRow(_Sharded):
+    """A model's reply about one turn or one pair of rules."""
+
     key: str
     event_id: str | None
     reply: str
 
 
+@_table("judgements", public=False)
+class JudgementRow(_Sharded):
+    """The local back end's judgement of one turn."""
+
+    key: str
+    judgement: str
+
+
+@_table("chunk_runs", public=False)
+class ChunkRunRow(_Sharded):
+    """The share of an analysis run that lies in one shard."""
+
+    analysis: str
+    version: str
+    backend: str
+    chunk_id: str
+    status: str
+    error: str | None
+
+
+@_table("analysis_runs")
+class AnalysisRunRow(ChunkRunRow):
+    """One analysis of one thread or day."""
+
+
+@_table("facets")
 class FacetRow(_Sharded):
+    """One signal worth remembering, with the quote that it came from."""
+
     facet_id: str
     facet_type: str
     scope: str
@@ -172,7 +261,10 @@ class FacetRow(_Sharded):
     origin: str
 
 
+@_table("memories")
 class MemoryRow(_Sharded):
+    """One thing remembered."""
+
     memory_id: str
     kind: str
     scope: str
@@ -196,7 +288,10 @@ class MemoryRow(_Sharded):
     omitted_for: str | None
 
 
+@_table("evidence")
 class EvidenceRow(_Sharded):
+    """One quote behind a memory."""
+
     memory_id: str
     project: str | None
     facet_id: str
@@ -209,7 +304,10 @@ class EvidenceRow(_Sharded):
     origin: str
 
 
+@_table("conflicts")
 class ConflictRow(_Sharded):
+    """Two memories that may repeat or contradict each other."""
+
     project: str | None
     older_id: str
     newer_id: str
@@ -218,27 +316,55 @@ class ConflictRow(_Sharded):
     newer: str
 
 
+@_table("day_lines", public=False)
+class DayLineRow(_Sharded):
+    """One line of a day's account."""
+
+    day: date
+    project: str | None
+    kind: str
+    text: str | None
+    ts: datetime | None
+    minutes: float | None
+
+
+@_table("summaries")
+class SummaryRow(_Sharded):
+    """The account of one day or week."""
+
+    period: str
+    first_day: date
+    last_day: date
+    content: str
+    stamp: str
+
+
+@_table("documents")
 class DocumentRow(_Sharded):
+    """One rendered output."""
+
     path: str
     kind: str
     project: str | None
     content: str
 
 
-ROW_TYPES: dict[str, type] = {
-    "records": RecordRow,
-    "action_records": ActionRecordRow,
-    "raw_events": EventRow,
-    "actions": ActionRow,
-    "entities": EntityRow,
-    "project_state": ProjectStateRow,
-    "sessions": SessionRow,
-    "threads": ThreadRow,
-    "habits": HabitRow,
-    "replies": ReplyRow,
-    "facets": FacetRow,
-    "memories": MemoryRow,
-    "evidence": EvidenceRow,
-    "conflicts": ConflictRow,
-    "documents": DocumentRow,
-}
+@_table("search_index")
+class SearchItemRow(_Sharded):
+    """One event, entity, facet or memory that search can find."""
+
+    item_id: str
+    kind: str
+    ts: datetime | None
+    text_hash: int
+    fingerprint: int
+
+
+@_table("embeddings")
+class EmbeddingRow(_Sharded):
+    """One item's meaning, as a vector of length 1."""
+
+    item_id: str
+    model: str
+    vector: list[float]
+    text_hash: int

@@ -1,13 +1,21 @@
-"""Every table's columns, declared once. Parquet files, SQL views, Dagster and the docs all follow from here."""
+"""Each table's schema, derived from its row type: for Arrow, Polars and SQL. None is built until it is asked for."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from datetime import date, datetime
+from functools import cache, cached_property
+from types import ModuleType, NoneType, UnionType
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args, get_type_hints
+
+from mind_dag.store.rows import DECLARED
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import polars as pl
+    import pyarrow as pa
 
 # Each row also carries the name of its shard: the unit that is replaced, and whose changes are tracked.
 SHARD = "shard"
@@ -15,153 +23,76 @@ SHARD = "shard"
 Row = dict[str, Any]
 
 
+class _Type(NamedTuple):
+    sql: str
+    arrow: Callable[[ModuleType], pa.DataType]
+    # Not converted from the Arrow type: importing pyarrow would add a third to a command that only reads a table.
+    polars: Callable[[ModuleType], pl.DataType]
+
+
+_TYPES: dict[object, _Type] = {
+    str: _Type("VARCHAR", lambda pa: pa.large_string(), lambda pl: pl.String()),
+    int: _Type("BIGINT", lambda pa: pa.int64(), lambda pl: pl.Int64()),
+    float: _Type("DOUBLE", lambda pa: pa.float64(), lambda pl: pl.Float64()),
+    bool: _Type("BOOLEAN", lambda pa: pa.bool_(), lambda pl: pl.Boolean()),
+    date: _Type("DATE", lambda pa: pa.date32(), lambda pl: pl.Date()),
+    datetime: _Type("TIMESTAMPTZ", lambda pa: pa.timestamp("us", "UTC"), lambda pl: pl.Datetime("us", "UTC")),
+    list[float]: _Type("FLOAT[]", lambda pa: pa.large_list(pa.float16()), lambda pl: pl.List(pl.Float16)),
+}
+SQL_TYPES = {kind: types.sql for kind, types in _TYPES.items()}
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
+    # What one row is, in a sentence.
     row: str
-    columns: dict[str, str]
-    primary: bool = False
-    public: bool = True
+    shape: type
+    primary: bool
+    public: bool
+
+    @cached_property
+    def columns(self) -> dict[str, object]:
+        """Each column's Python type, without the shard."""
+        hints = get_type_hints(self.shape)
+        return {name: get_args(h)[0] if isinstance(h, UnionType) else h for name, h in hints.items() if name != SHARD}
+
+    @cached_property
+    def nullable(self) -> frozenset[str]:
+        """The columns that a file, a frame or an export may lack."""
+        return frozenset(name for name, hint in get_type_hints(self.shape).items() if NoneType in get_args(hint))
 
 
-def _table(name: str, row: str, columns: str, *, primary: bool = False, public: bool = True) -> Table:
-    pairs = (column.partition(":") for column in columns.split())
-    return Table(name, row, {column: kind or "text" for column, _, kind in pairs}, primary, public)
-
-
-_EVENT = "event_id source source_id thread_id ts:time role kind author agent text path position:int cwd"
-_VERSIONS = "reader_version:int redactor_version:int"
-_RUN = "analysis version backend chunk_id status error"
-
-TABLES = {
-    table.name: table
-    for table in (
-        _table(
-            "records",
-            "One event as it was read from one file, before copies are dropped.",
-            f"{_EVENT} repo rank:int {_VERSIONS}",
-            primary=True,
-            public=False,
-        ),
-        _table(
-            "action_records",
-            "One tool call, or its outcome, as it was read from one file.",
-            f"action_id source thread_id ts:time tool command file outcome path position:int cwd repo {_VERSIONS}",
-            primary=True,
-            public=False,
-        ),
-        _table("problems", "Something that could not be read.", "path line:int reason", primary=True),
-        _table("raw_events", "One thing said or written, once, with secrets redacted.", f"{_EVENT} project"),
-        _table(
-            "actions",
-            "One tool call by an agent, never its output.",
-            "action_id source thread_id project ts:time position:int tool command file failed:bool outcome cwd",
-        ),
-        _table(
-            "entities",
-            "One decision, issue, learning, gotcha or next step from notes, comments or commits.",
-            "entity_id project type title reasoning alternatives status confidence:real pinned:bool day:date "
-            "source file source_line:int event_id",
-        ),
-        _table("project_state", "What a project's notes say of its state.", "project goal stack blocked event_id"),
-        _table(
-            "sessions",
-            "One stretch of work on a project, ended by inactivity.",
-            "session_id project started_at:time ended_at:time event_count:int turn_count:int",
-        ),
-        _table(
-            "threads",
-            "One conversation.",
-            "thread_id source project agent title branch started_at:time ended_at:time event_count:int turn_count:int",
-        ),
-        _table(
-            "daily_chunks",
-            "One local day, across all channels.",
-            "chunk_id day:date started_at:time ended_at:time event_count:int sources",
-        ),
-        _table(
-            "habits",
-            "A command that agents keep running with success, or keep getting wrong.",
-            "project kind purpose command instead folder threads:int runs:int last_run:time action_id",
-        ),
-        _table(
-            "replies",
-            "A model's reply about one turn or one pair of rules.",
-            "key event_id reply",
-            primary=True,
-            public=False,
-        ),
-        _table("judgements", "The local back end's judgement of one turn.", "key judgement", public=False),
-        _table("chunk_runs", "The share of an analysis run that lies in one shard.", _RUN, public=False),
-        _table("analysis_runs", "One analysis of one thread or day.", _RUN),
-        _table(
-            "facets",
-            "One signal worth remembering, with the quote that it came from.",
-            "facet_id facet_type scope text quote confidence:real status event_id thread_id project agent ts:time "
-            "backend origin",
-        ),
-        _table(
-            "memories",
-            "One thing remembered.",
-            "memory_id kind scope project text status confidence:real support:int agent origin pinned:bool "
-            "confirmed:bool first_said:time last_said:time changed_at:time superseded_by note omitted "
-            "note_kind omitted_kind omitted_for",
-        ),
-        _table(
-            "evidence",
-            "One quote behind a memory.",
-            "memory_id project facet_id event_id quote confidence:real ts:time thread_id agent origin",
-        ),
-        _table(
-            "conflicts",
-            "Two memories that may repeat or contradict each other.",
-            "project older_id newer_id relation older newer",
-        ),
-        _table(
-            "day_lines", "One line of a day's account.", "day:date project kind text ts:time minutes:real", public=False
-        ),
-        _table("summaries", "The account of one day or week.", "period first_day:date last_day:date content stamp"),
-        _table("documents", "One rendered output.", "path kind project content"),
-        _table(
-            "search_index",
-            "One event, entity, facet or memory that search can find.",
-            "item_id kind ts:time text_hash:int fingerprint:int",
-        ),
-        _table(
-            "embeddings", "One item's meaning, as a vector of length 1.", "item_id model vector:vector text_hash:int"
-        ),
-    )
-}
-
-
+TABLES = {name: Table(name, declared.shape.__doc__ or "", *declared) for name, declared in DECLARED.items()}
 TABLES |= {
     f"ignored_{name}": replace(TABLES[name], name=f"ignored_{name}", row="A record that an ignore rule hides.")
     for name in ("records", "action_records")
 }
 
 
+def _stored_types(table: str) -> dict[str, _Type]:
+    return {name: _TYPES[kind] for name, kind in (TABLES[table].columns | {SHARD: str}).items()}
+
+
+@cache
+def arrow_schema(table: str) -> pa.Schema:
+    import pyarrow as pa
+
+    nullable = TABLES[table].nullable
+    return pa.schema(pa.field(name, types.arrow(pa), name in nullable) for name, types in _stored_types(table).items())
+
+
 @cache
 def polars_schema(table: str) -> pl.Schema:
     import polars as pl
 
-    types: dict[str, pl.DataType] = {
-        "text": pl.String(),
-        "int": pl.Int64(),
-        "real": pl.Float64(),
-        "bool": pl.Boolean(),
-        "date": pl.Date(),
-        "time": pl.Datetime("us", "UTC"),
-        "vector": pl.List(pl.Float16),
-    }
-    return pl.Schema({**{name: types[kind] for name, kind in TABLES[table].columns.items()}, SHARD: pl.String()})
+    return pl.Schema({name: types.polars(pl) for name, types in _stored_types(table).items()})
 
 
-SQL_TYPES = {
-    "text": "VARCHAR",
-    "int": "BIGINT",
-    "real": "DOUBLE",
-    "bool": "BOOLEAN",
-    "date": "DATE",
-    "time": "TIMESTAMPTZ",
-    "vector": "FLOAT[]",
-}
+def fits_schema(table: str, file: Path) -> bool:
+    """Whether a Parquet file has only declared columns, of their types, and all of those that cannot be null."""
+    import pyarrow.parquet as pq
+
+    with open(file, "rb") as content:  # pyarrow takes some paths for URIs
+        found = {field.name: field.type for field in pq.read_schema(content)}
+    return found == {f.name: f.type for f in arrow_schema(table) if f.name in found or not f.nullable}

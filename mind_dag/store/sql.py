@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from mind_dag.core.errors import MindError
-from mind_dag.store.schemas import SQL_TYPES, TABLES, Table
+from mind_dag.store.schemas import SHARD, SQL_TYPES, TABLES, Table
 from mind_dag.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -21,12 +21,12 @@ def _literal(text: object) -> str:
 
 
 def _view(snapshot: Snapshot, table: Table) -> str:
+    # The empty SELECT gives the view every declared column, in order, even one that no file has yet.
+    columns = ", ".join(f'NULL::{SQL_TYPES[kind]} AS "{name}"' for name, kind in table.columns.items())
+    query = f"SELECT {columns} WHERE false"
     if files := snapshot.files(table.name):
-        columns = ", ".join(f'"{name}"' for name in table.columns)
-        query = f"SELECT {columns} FROM read_parquet([{', '.join(map(_literal, files))}], hive_partitioning = false)"
-    else:
-        columns = ", ".join(f'NULL::{SQL_TYPES[kind]} AS "{name}"' for name, kind in table.columns.items())
-        query = f"SELECT {columns} WHERE false"
+        stored = f"read_parquet([{', '.join(map(_literal, files))}], hive_partitioning = false, union_by_name = true)"
+        query += f" UNION ALL BY NAME SELECT * EXCLUDE ({SHARD}) FROM {stored}"
     return f"CREATE OR REPLACE VIEW {table.name} AS {query};"
 
 
@@ -53,17 +53,14 @@ def run_sql(snapshot: Snapshot, query: str, parameters: Sequence[Any] = ()) -> p
             text = query.encode()
             ends = [at for at, _ in duckdb.tokenize(query)[1:] if text[at : at + 1] == b";"]
             relation = connection.sql(text[: min(ends, default=None)].decode(), params=list(parameters) or None)
-            # Run to the end inside DuckDB, so that its errors arrive as its own.
-            relation.to_table("result")
-            columns = connection.sql("DESCRIBE result").fetchall()
+            names = relation.project("*").columns  # repeated ones are numbered
             casts = (
-                f"#{n}::{_HANDED_OVER_AS[c[1]]}" if c[1] in _HANDED_OVER_AS else f"#{n}"
-                for n, c in enumerate(columns, 1)
+                f"#{n}::{_HANDED_OVER_AS[kind]} AS c{n}" if kind in _HANDED_OVER_AS else f"#{n} AS c{n}"
+                for n, kind in enumerate(map(str, relation.types), 1)
             )
-            frame = pl.DataFrame(
-                connection.sql(f"SELECT {', '.join(f'{c} AS c{n}' for n, c in enumerate(casts))} FROM result")
-            )
+            # Run to the end inside DuckDB, so that its errors arrive as its own.
+            frame = pl.DataFrame(relation.project(", ".join(casts)).to_arrow_table())
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
             raise MindError(str(error)) from error
-    frame.columns = [column[0] for column in columns]
+    frame.columns = names
     return frame

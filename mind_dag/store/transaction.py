@@ -15,7 +15,7 @@ from mind_dag.core.errors import MindError
 from mind_dag.core.files import TEMPORARY_SUFFIX, sync_folder, write_atomic, write_synced
 from mind_dag.store.manifest import Blob, Manifest, Part, TableEntry, encode_manifest, generation_of
 from mind_dag.store.orphans import remove_orphans
-from mind_dag.store.schemas import SHARD, polars_schema
+from mind_dag.store.schemas import SHARD, TABLES, polars_schema
 from mind_dag.store.snapshot import Damage, Snapshot, content_hash
 
 if TYPE_CHECKING:
@@ -173,6 +173,8 @@ class Transaction(Snapshot):
         if SHARD not in frame.columns:
             frame = frame.with_columns(pl.lit("").alias(SHARD))
         schema = polars_schema(table)
+        if absent := TABLES[table].nullable.difference(frame.columns):
+            frame = frame.with_columns(pl.lit(None, schema[name]).alias(name) for name in absent)
         frame = frame[schema.names()]
         if frame.schema != schema:
             frame = frame.cast(schema)

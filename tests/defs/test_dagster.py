@@ -15,6 +15,7 @@ from mind_dag.defs.definitions import build_definitions
 from mind_dag.defs.resource import MindStore
 from mind_dag.pipeline import checks
 from mind_dag.store import Store
+from mind_dag.store.schemas import arrow_schema
 
 
 def test_materializing_everything_equals_the_cli(world):
@@ -88,7 +89,7 @@ def test_checks_catch_what_they_are_for(world, project, monkeypatch):
     for check in (checks.unfounded_quotes, checks.leaked_secrets, checks.oversized_blocks):
         assert check(store.snapshot()).ids
     assert not checks.wrong_schemas(store.snapshot(), "sessions").ids
-    monkeypatch.setattr(checks, "polars_schema", lambda table: pl.Schema({"other": pl.Int64}))
+    monkeypatch.setattr("mind_dag.store.schemas.arrow_schema", lambda table: arrow_schema("threads"))
     assert checks.wrong_schemas(store.snapshot(), "sessions").ids
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from functools import lru_cache
-from operator import itemgetter
 from typing import Any
 
 import polars as pl
@@ -116,7 +115,7 @@ class Sink:
         for table, rows in self._rows.items():
             if rows:
                 schema = polars_schema(table)
-                frame = pl.DataFrame({name: list(map(itemgetter(name), rows)) for name in schema}, schema=schema)
+                frame = pl.DataFrame({name: [row.get(name) for row in rows] for name in schema}, schema=schema)
                 rows.clear()
                 if self._reread_shards:
                     again = _SAME_ROW[table].is_in(frame.select(_SAME_ROW[table]).to_series().implode())

@@ -22,7 +22,7 @@ from mind_dag.stages.search.lexical import (
     tagged,
 )
 from mind_dag.store import Transaction
-from mind_dag.store.schemas import SHARD, polars_schema
+from mind_dag.store.schemas import SHARD
 
 VECTOR_KEY = ["item_id", "text_hash"]
 
@@ -71,7 +71,7 @@ def _update(
             before = transaction.read("search_index", units)
             items = _with_text_hashes(items, before).with_columns(item_id="id")
             changes.apply(units, items)
-            transaction.replace("search_index", items.select(polars_schema("search_index").names()), units)
+            transaction.replace("search_index", items, units)
             gone.append(before.select(VECTOR_KEY).join(items, on=VECTOR_KEY, how="anti"))
         changes.commit()
     finally:
