@@ -96,7 +96,7 @@ def _note(purge: Purge, chosen: Purged, frame: pl.DataFrame) -> None:
             if (when := (row["source"], int(row["ts"].timestamp()))) not in times[-50:]:
                 times.append(when)
         if chosen.source_until(row["source"], row["path"]):
-            purge.retold.add(salted(purge.id, row["thread_id"]))
+            purge.second_hand.add(salted(purge.id, row["thread_id"]))
 
 
 def effect_of(run: Run, purged: Purged) -> Effect:

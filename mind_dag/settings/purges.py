@@ -36,7 +36,7 @@ class Purge(Struct, omit_defaults=True, forbid_unknown_fields=True):
     # Files, folders or kinds of source: whatever they held up to `at`.
     sources: set[str] = set()
     # Threads whose second-hand copies go, which would otherwise take the place of what was removed.
-    retold: set[str] = set()
+    second_hand: set[str] = msgspec.field(default_factory=set, name="retold")  # its key in files and archives
     # For the letters of each message, its source and second: they find a copy that has another id.
     copies: dict[str, list[tuple[str, int]]] = {}
     # The rules that had been drawn from it.
@@ -100,9 +100,9 @@ class Purged:
     def has_wording(self, text: str) -> bool:
         return any(salted(purge.id, folded(text)) in purge.wordings for purge in self.purges)
 
-    def _has_thread(self, thread: str, retold: bool = False) -> bool:
+    def _has_thread(self, thread: str, second_hand: bool = False) -> bool:
         hashes = ((salted(purge.id, thread), purge) for purge in self.purges)
-        return any(name in purge.threads or (retold and name in purge.retold) for name, purge in hashes)
+        return any(name in purge.threads or (second_hand and name in purge.second_hand) for name, purge in hashes)
 
     def _source_until(self, kind: str, path: str) -> datetime | None:
         names = (kind, *upwards(path))

@@ -258,6 +258,14 @@ def test_uninstall_leaves_no_trace_and_keeps_the_store(world, project, installed
     assert "no store" in world.mind("uninstall", "--purge").output and not world.mind_home.exists()
 
 
+def test_faults_in_settings_and_verdicts_do_not_hold_up_an_uninstall(world, project, installed):
+    write(project / ".mind" / "config.toml", "[context]\nmax_rules = 'many'\n")
+    write(world.mind_home / "verdicts.jsonl", "no verdict\n")
+    assert "max_rules" in world.mind("doctor", status=1).output
+    world.mind("uninstall")
+    assert traces(world) == []
+
+
 def test_purge_waits_for_a_clean_removal_and_deletes_only_what_is_ours(world, project, installed):
     theirs = {write(world.mind_home / name, "mine") for name in ("taxes.pdf", "logs/diary.log", "store/list.txt")}
     sound = (project / "CLAUDE.md").read_bytes()

@@ -51,6 +51,7 @@ def test_every_notebook_runs_on_the_demo(world, monkeypatch):
     shown = {name: headless(name) for name in NOTEBOOKS}
     assert "Never mock the database" in shown["memory"] and "Never mock the database" in shown["quality"]
     assert "your notes, line" in shown["memory"] and "Bundled set (200 turns)" in shown["tuning"]
+    assert " worked in " in shown["memory"] and "worked instead failed in " in shown["memory"]
     assert not any("Nothing is indexed" in words for words in shown.values())
     assert [view.words for view in every_section() if "m-fault" in view.markup.text] == []
 
@@ -191,6 +192,15 @@ def test_each_reason_for_leaving_a_memory_out(world, project):
     for reason in ("CLAUDE.md already says it", "No room: a block holds 1 rule", "Superseded by", "You rejected it"):
         assert reason in view.words
     assert View(memory.what_is_delivered, str(project)).markup.text.count("<article") == 1
+
+
+def test_a_rule_deleted_from_the_block_is_set_apart_from_a_rejected_one(world, project):
+    say(world, project, PNPM, UTC)
+    world.init(project)
+    write(project / "CLAUDE.md", (project / "CLAUDE.md").read_text().replace(f"- {PNPM}\n", ""))
+    world.index()
+    words = View(memory.what_is_left_out, str(project)).words
+    assert "1 you deleted it from the block" in words and "You rejected it" not in words
 
 
 def test_a_decided_card_keeps_its_place_so_a_late_click_cannot_hit_another(world, project):

@@ -50,12 +50,17 @@ def new_item(identity: str, line: str, words: str, about: str) -> Item:
     return Item(id=identity, line=line, words=words, terms=terms, threads=[], agent=None, known_in=[])
 
 
+class _SaidMemory(MemoryRow):
+    thread_id: list[str]
+    projects: list[str]
+
+
 def _memory_items(memories: pl.DataFrame, evidence: pl.DataFrame) -> Iterator[Item]:
     said = evidence.group_by("memory_id").agg(pl.col("thread_id").unique().sort(), pl.col("project").unique().sort())
     ordered = memories.join(said.rename({"project": "projects"}), on="memory_id").sort(
         ~pl.col("pinned"), -pl.col("confidence"), -pl.col("support"), "memory_id"
     )
-    for memory in rows_of(ordered.head(_MAX_MEMORIES), MemoryRow):
+    for memory in rows_of(ordered.head(_MAX_MEMORIES), _SaidMemory):
         item = new_item(memory["memory_id"], rule_line(memory), rule_line(memory), memory["text"])
         item["threads"] = memory["thread_id"]
         item["agent"] = memory["agent"] if memory["scope"] == "agent" and not memory["project"] else None
