@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import tomllib
 import uuid
@@ -12,6 +11,7 @@ from typing import Any
 
 from mind_dag.core.bundled import data_path
 from mind_dag.core.errors import MindError
+from mind_dag.hosts.claude_code import history_folder
 
 _Table = dict[str, Any]
 
@@ -32,7 +32,7 @@ def stage_demo(folder: Path, today: date) -> Path:
     story = tomllib.loads(data_path("demo", "toolshed.toml").read_text(encoding="utf-8"))
     folder = folder.resolve()
     project: Path = folder / "code" / story["name"]
-    transcripts = folder / ".claude" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project))
+    transcripts = folder / ".claude" / history_folder(str(project))
     try:
         project.mkdir(parents=True)
         transcripts.mkdir(parents=True, exist_ok=True)

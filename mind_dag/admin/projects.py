@@ -1,4 +1,4 @@
-"""Registering a project: its root, its target and its notes file."""
+"""Registering a project: its root and its target."""
 
 import os
 from datetime import date
@@ -7,30 +7,12 @@ from pathlib import Path
 from mind_dag.admin.demo import stage_demo
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import write_atomic
-from mind_dag.core.home import BACKUPS_FOLDER, CONFIG_FILE, default_home
+from mind_dag.core.home import CONFIG_FILE, default_home
 from mind_dag.core.repositories import absolute, repository_of
 from mind_dag.pipeline.running import index
-from mind_dag.publish.safe_write import edit_file, resolve_target
 from mind_dag.publish.targets import default_target
 from mind_dag.settings.registry import Project, Registry, Source, edit_registry
-from mind_dag.sources.notes import notes_path
 from mind_dag.stages.run import Reporter, Run
-
-_TEMPLATE = """\
-<!-- Notes for mind-dag: one thought a line, under a `## YYYY-MM-DD` heading. Start a line with
-     decided: (and say because), problem:, fixed:, learned:, gotcha: or next:. KEY: pins a line. -->
-
-# {name}
-
-## Project State
-- Goal:
-- Stack:
-- Blocked:
-
-## Gotchas
-
-## {today}
-"""
 
 
 def project_root(path: Path | None) -> str:
@@ -53,21 +35,6 @@ def register(registry: Registry, root: str) -> Project:
         registry.aliases.pop(root, None)
     project.write_block = True
     return project
-
-
-def create_notes(run: Run, root: Path) -> bool:
-    path = notes_path(root)
-    if os.path.lexists(path):
-        return False
-    template = _TEMPLATE.format(name=root.name, today=date.today()).encode()
-    try:
-        path.parent.mkdir(exist_ok=True)
-    except OSError as error:
-        raise MindError(f"{path.parent}: cannot create: {error.strerror}") from error
-    with run.store.lock():
-        return edit_file(
-            resolve_target(path, root), lambda held: template if held is None else held, run.home / BACKUPS_FOLDER
-        )
 
 
 def run_demo(folder: Path, reporter: Reporter | None = None) -> Run:

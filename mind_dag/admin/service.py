@@ -13,11 +13,13 @@ from xml.sax.saxutils import escape
 from mind_dag.admin import daemon_control as control
 from mind_dag.core.bundled import PYTHON
 from mind_dag.core.errors import MindError
-from mind_dag.core.files import digest, write_atomic
+from mind_dag.core.files import digest
 from mind_dag.core.home import CONSOLE_LOG, DAEMON_TASK_FILE, default_home, log_path
+from mind_dag.hosts import FOLDER_VARIABLES
+from mind_dag.publish.service_file import remove_service_file, write_service_file
 
 # Where things are found. A service gets none of the shell's variables, and keys are never copied into its file.
-_FOLDER_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HF_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
+_VARIABLES = (*FOLDER_VARIABLES, "HF_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 
 Command = tuple[str, ...]
 
@@ -44,7 +46,7 @@ def _command(home: Path) -> list[str]:
 
 
 def _environment() -> dict[str, str]:
-    folders = {name: os.path.abspath(os.path.expanduser(v)) for name in _FOLDER_VARIABLES if (v := os.getenv(name))}
+    folders = {name: os.path.abspath(os.path.expanduser(v)) for name in _VARIABLES if (v := os.getenv(name))}
     return {"PATH": os.pathsep.join(filter(os.path.isabs, os.get_exec_path())), **folders}
 
 
@@ -170,7 +172,7 @@ def install(home: Path, manager: str | None = None) -> Path:
     was_running = control.stop(home)
     uninstall(home, manager)
     try:
-        write_atomic(service.path, service.text.encode(service.encoding), 0o644)
+        write_service_file(service.path, service.text.encode(service.encoding))
         fault = next(filter(None, map(_call, service.activate)), None)
     except (OSError, MindError) as error:
         fault = str(error)
@@ -189,10 +191,7 @@ def uninstall(home: Path, manager: str | None = None) -> Path | None:
         return None
     control.stop(home)
     _call(service.deactivate)  # it fails when the service was never loaded, and the file has to go either way
-    try:
-        service.path.unlink()
-    except OSError as error:
-        raise MindError(f"{service.path}: cannot remove: {error.strerror}") from error
+    remove_service_file(service.path)
     if service.forget:
         _call(service.forget)
     return service.path

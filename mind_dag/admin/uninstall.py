@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,15 +9,13 @@ from pathlib import Path
 from mind_dag.admin import daemon_control as control
 from mind_dag.admin import service
 from mind_dag.admin.delete_home import delete_home
-from mind_dag.core import markers
 from mind_dag.core.errors import MindError
-from mind_dag.core.home import BACKUPS_FOLDER, CAPTURE_JOB, CAPTURE_REQUEST_FILE, lock_path
-from mind_dag.hosts import INSTRUCTION_NAMES
-from mind_dag.hosts.connectable import HOSTS
+from mind_dag.core.home import CAPTURE_JOB, CAPTURE_REQUEST_FILE, lock_path
+from mind_dag.hosts import CONNECTABLE
 from mind_dag.publish.agent_settings import wiring
 from mind_dag.publish.blocks import publish
 from mind_dag.publish.feedback import remove_feedback
-from mind_dag.publish.safe_write import edit_file, resolve_target
+from mind_dag.publish.stray_blocks import remove_stray_blocks
 from mind_dag.settings.outbox import deliver
 from mind_dag.settings.registry import edit_registry, load_registry
 from mind_dag.stages.run import Reporter, Run
@@ -74,24 +71,12 @@ def _take_out_recorded(home: Path) -> Iterator[str]:
 
 
 def _take_out_the_rest(home: Path) -> Iterator[str]:
-    """Blocks that the store does not know of, as after a checkout or when the store was lost."""
-    faults = []
-    for project in load_registry(home).projects:
-        for path in (Path(project.path, name) for name in dict.fromkeys((*INSTRUCTION_NAMES, *project.targets))):
-            try:
-                if os.path.isfile(path) and b"MIND:CONTEXT" in path.read_bytes():
-                    target = resolve_target(path, Path(project.path))
-                    if edit_file(target, lambda held: held and markers.without_block(held), home / BACKUPS_FOLDER):
-                        yield f"Removed the block from {path}"
-            except (MindError, OSError) as error:
-                faults.append(str(error))
-    if faults:
-        raise MindError("\n".join(faults))
+    return (f"Removed the block from {path}" for path in remove_stray_blocks(home))
 
 
 def uninstall(home: Path, *, delete_store: bool, say: Callable[[str], None]) -> None:
     """Every step is tried. The store is deleted only if all of them worked, since it says what is left to do."""
-    steps: list[Callable[[Path], Iterator[str]]] = [functools.partial(_disconnect, agent=name) for name in HOSTS]
+    steps: list[Callable[[Path], Iterator[str]]] = [functools.partial(_disconnect, agent=name) for name in CONNECTABLE]
     faults: list[str] = []
     for step in (*steps, _stop, _take_out_recorded, _take_out_the_rest):
         try:

@@ -8,7 +8,7 @@ from mind_dag.agents.loaded import has_block, loaded_files
 from mind_dag.agents.session_log import SessionLog
 from mind_dag.agents.wrapping import WRAPPING
 from mind_dag.core.home import HOOK_USER_PAGE
-from mind_dag.hosts.connectable import Host
+from mind_dag.hosts.record import Host
 from mind_dag.stages.render.headings import Section, section_texts
 from mind_dag.stages.render.hook_pages.pages import Item, project_at, read_index, read_page
 
@@ -77,7 +77,7 @@ def at_session_start(call: Call, source: str) -> str:
     page, own = read_page(call.home, index["projects"].get(project or "")), _own_items(call, project)
     sent, files = SessionLog(call.home, call.session), loaded_files(call.host, call.cwd)
     # A resumed session still has what it was sent. Gemini does not save that with the conversation.
-    continued = source in ("resume", "fork") and call.host.name != "gemini"
+    continued = source in ("resume", "fork") and call.host.hooks is not None and call.host.hooks.kept_on_resume
     if not continued:
         sent.marks.clear()
     if source == "compact":

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mind_dag.core.home import HOOKS_LOG, log_path, mind_home
-from mind_dag.hosts.connectable import EVENTS, HOSTS, PROMPT, START, Host
+from mind_dag.hosts import CONNECTABLE
+from mind_dag.hosts.record import EVENTS, PROMPT, START, Host
 
 _MAX_LOG_BYTES = 50_000
 
@@ -30,14 +31,17 @@ def _plain(name: str) -> str:
     return name.lower().replace("-", "").replace("_", "")
 
 
-# The agents' own names for the events are understood too.
+# The agents' own names for the events are understood too. Each goes with the first agent that uses it.
 _EVENTS = {
-    _plain(name): event for host in HOSTS.values() for event, own in host.events.items() for name in (event, own)
+    _plain(name): (event, host)
+    for host in reversed(CONNECTABLE.values())
+    for event, own in host.events.items()
+    for name in (event, own)
 }
 
 
-def _text(payload: dict[str, Any], *keys: str) -> str:
-    return next((value for key in keys if isinstance(value := payload.get(key), str) and value), "")
+def _text(payload: dict[str, Any], key: str) -> str:
+    return value if isinstance(value := payload.get(key), str) else ""
 
 
 def _payload(content: bytes) -> dict[str, Any] | None:
@@ -48,13 +52,6 @@ def _payload(content: bytes) -> dict[str, Any] | None:
     return payload if isinstance(payload, dict) else None
 
 
-def _cwd(payload: dict[str, Any]) -> str:
-    roots = payload.get("workspace_roots")
-    root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
-    # On Windows, Cursor writes /c:/code.
-    return _text(payload, "cwd") or (root[1:] if root[2:3] == ":" else root) or os.getcwd()
-
-
 def _context(home: Path, event: str, host: Host, payload: dict[str, Any]) -> str:
     from mind_dag.agents.context import Call, at_session_start, with_prompt
 
@@ -62,8 +59,8 @@ def _context(home: Path, event: str, host: Host, payload: dict[str, Any]) -> str
     call = Call(
         home,
         host,
-        _cwd(payload),
-        _text(payload, "session_id", "conversation_id"),
+        _text(payload, "cwd") or os.getcwd(),
+        _text(payload, "session_id"),
         Path(transcript) if os.path.isfile(transcript) else None,
         _text(payload, "agent_type"),
     )
@@ -74,30 +71,29 @@ def _context(home: Path, event: str, host: Host, payload: dict[str, Any]) -> str
 
 def answer(home: Path, name: str, agent: str | None, content: bytes) -> str:
     """What to print for an event and the payload that came with it."""
-    if not (event := _EVENTS.get(_plain(name))) or (agent and agent not in HOSTS):
-        log(home, "hook", f"give one of {', '.join(EVENTS)}, and for --agent one of {', '.join(HOSTS)}")
+    if _plain(name) not in _EVENTS or (agent and agent not in CONNECTABLE):
+        log(home, "hook", f"give one of {', '.join(EVENTS)}, and for --agent one of {', '.join(CONNECTABLE)}")
         return ""
+    event, usual = _EVENTS[_plain(name)]
     if (payload := _payload(content)) is None:
         log(home, event, "the input is not a JSON object")
         return ""
-    in_cursor = "cursor_version" in payload
-    host = HOSTS[agent or ("cursor" if in_cursor else "gemini" if name == "BeforeAgent" else "claude-code")]
-    # Cursor also runs the hooks in Claude Code's settings.
-    if event not in host.events or (in_cursor and host.name != "cursor"):
+    caller = next((h for h in CONNECTABLE.values() if h.hooks and h.hooks.mark and h.hooks.mark in payload), None)
+    host = CONNECTABLE[agent] if agent else caller or usual
+    # An agent may also run the hooks in another's settings, as Cursor does Claude Code's.
+    if not host.hooks or event not in host.events or (caller and caller is not host):
         return ""
     if event not in (START, PROMPT):
         from mind_dag.agents.capture import request_capture
 
         request_capture(home)
         return ""
-    if not (text := _context(home, event, host, payload)):
+    if not (text := _context(home, event, host, host.hooks.payload(payload))):
         return ""
 
     from mind_dag.agents.wrapping import wrapped
 
-    if host.name == "cursor":
-        return json.dumps({"additional_context": wrapped(text)})
-    return json.dumps({"hookSpecificOutput": {"hookEventName": host.events[event], "additionalContext": wrapped(text)}})
+    return json.dumps(host.hooks.reply(host.events[event], wrapped(text)))
 
 
 def run_hook(arguments: Sequence[str]) -> None:
@@ -124,4 +120,4 @@ def run_hook(arguments: Sequence[str]) -> None:
         if home:
             from mind_dag.daemon.logs import without_message
 
-            log(home, _EVENTS.get(_plain(name), "hook"), without_message(error))
+            log(home, _EVENTS.get(_plain(name), ("hook",))[0], without_message(error))

@@ -3,9 +3,10 @@
 import click
 
 from mind_dag.core.errors import MindError
-from mind_dag.hosts.connectable import EVENTS, HOSTS
+from mind_dag.hosts import CONNECTABLE
+from mind_dag.hosts.record import EVENTS
 
-_AGENT = click.Choice(tuple(HOSTS), case_sensitive=False)
+_AGENT = click.Choice(tuple(CONNECTABLE), case_sensitive=False)
 _personal = click.option("--personal", is_flag=True, help="Let the agent search your mail and messages too.")
 _home = click.option("--home", metavar="DIR", help="In place of MIND_HOME.")
 
@@ -30,10 +31,10 @@ def disconnect(agent: str | None) -> None:
     from mind_dag.core.home import mind_home
     from mind_dag.publish.agent_settings import wiring
 
-    results = [wiring.disconnect(mind_home(), name) for name in ([agent] if agent else HOSTS)]
+    results = [wiring.disconnect(mind_home(), name) for name in ([agent] if agent else CONNECTABLE)]
     done, faults = ([line for lines in side for line in lines] for side in zip(*results, strict=True))
     if done or not faults:
-        say("\n".join(done) or f"{HOSTS[agent].title + ' was not' if agent else 'No agent was'} connected.")
+        say("\n".join(done) or f"{CONNECTABLE[agent].title + ' was not' if agent else 'No agent was'} connected.")
     if faults:
         raise MindError("\n".join(faults))
 

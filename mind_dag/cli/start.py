@@ -123,8 +123,8 @@ def _renewed(earlier: Run, *, consult: bool = False) -> Run:
 
 
 def _create_notes(run: Run, roots: list[str]) -> None:
-    from mind_dag.admin.projects import create_notes
     from mind_dag.cli.terminal import note
+    from mind_dag.publish.notes_file import create_notes
 
     for root in roots:
         try:

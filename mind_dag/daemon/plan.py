@@ -9,7 +9,7 @@ from pathlib import Path
 from mind_dag.admin import daemon_control as control
 from mind_dag.core.home import CONFIG_FILE, GOTCHAS_FILE, PROJECTS_FILE, PROMPTS_FOLDER, VERDICTS_FILE
 from mind_dag.core.repositories import git_of
-from mind_dag.hosts import INSTRUCTION_NAMES
+from mind_dag.hosts import HOSTS
 from mind_dag.settings import registry
 from mind_dag.sources import code_files
 from mind_dag.sources.kinds import KINDS, Kind
@@ -72,10 +72,11 @@ def project_outline(run: Run, project: registry.Project) -> Outline:
     root = Path(project.path)
     if not os.path.isdir(root):
         return Outline(project.path, exists=False, files=_pairs({root: Role.LAYOUT}))
-    names = (*INSTRUCTION_NAMES, *run.targets_of(project), ".claude/CLAUDE.md")
+    loads = [host.instructions for host in HOSTS.values()]
+    names = (*run.targets_of(project), *(name for each in loads for name in each.names))
     files = dict.fromkeys([*(root / name for name in names), *instruction_files(run, project)], Role.INSTRUCTIONS)
     files |= {notes_path(root): Role.NOTES, root / ".mind" / "config.toml": Role.SETTINGS}
-    trees = {root / ".claude" / "rules"}
+    trees = {root / each.rules for each in loads if each.rules}
     if found := git_of(root):
         # A commit in any worktree moves a branch in the folder that they share.
         _, own, common = found

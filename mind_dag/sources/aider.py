@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, text_of
+from mind_dag.hosts.aider import CHAT_FILE, INPUT_FILE
 from mind_dag.sources.authorship import is_someone_elses
-from mind_dag.sources.homes import AIDER_CHAT, AIDER_INPUT
 from mind_dag.sources.injected import typed_part
 from mind_dag.sources.items import Item, Problem, Role
 from mind_dag.sources.lookalikes import wrong_kind
@@ -44,10 +44,10 @@ def read(reading: Reading) -> Iterator[Item]:
     yield from problems
     headings = list(_SESSION.finditer(text))
     if not headings and _ENTRY.search(text):
-        raise MindError(f"this is Aider's input history, which is read along with the {AIDER_CHAT} beside it: add that")
+        raise MindError(f"this is Aider's input history, which is read along with the {CHAT_FILE} beside it: add that")
     if not headings and text.strip():
         raise wrong_kind("an Aider chat history", reading.head())
-    inputs = _Inputs(reading.path.with_name(AIDER_INPUT))
+    inputs = _Inputs(reading.path.with_name(INPUT_FILE))
     borrowed = is_someone_elses(reading.path)
     starts: list[datetime] = []
     line, counted = 1, 0

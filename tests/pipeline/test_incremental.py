@@ -1,4 +1,3 @@
-import dataclasses
 import os
 import shutil
 import subprocess
@@ -98,7 +97,7 @@ def test_a_newer_reader_rereads_the_files_that_survive(world, project, monkeypat
     world.init(project)
     os.remove(gone.path)
     kind = KINDS["claude-code"]
-    monkeypatch.setitem(KINDS, kind.name, dataclasses.replace(kind, version=kind.version + 1))
+    monkeypatch.setitem(KINDS, kind.name, kind._replace(version=kind.version + 1))
     monkeypatch.setattr(claude_session, "typed_part", lambda text: injected.typed_part(text).replace("noise", ""))
     world.index()
     assert world.typed() == ["words", "noise"]

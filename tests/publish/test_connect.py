@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import block, write
 
 from mind_dag.admin import service
-from mind_dag.hosts.connectable import HOSTS
+from mind_dag.hosts import CONNECTABLE, HOSTS
 from mind_dag.publish.agent_settings import entries, wiring
 from mind_dag.publish.agent_settings.json_text import JsonText
 
@@ -49,7 +49,7 @@ def files_of(world):
     return {p: p.read_bytes() for p in world.home.rglob("*") if p.is_file() and world.mind_home not in p.parents}
 
 
-@pytest.mark.parametrize("agent", HOSTS)
+@pytest.mark.parametrize("agent", CONNECTABLE)
 def test_connect_repeats_and_disconnect_restores_every_byte(world, agent):
     host = HOSTS[agent]
     for number, text in enumerate(JSON_FILES):
@@ -74,7 +74,7 @@ def test_connect_repeats_and_disconnect_restores_every_byte(world, agent):
             os.utime(path, (0, 0))
         world.mind("disconnect", agent)
         assert files_of(world) == before
-        assert host.folder.exists() == bool(before)
+        assert host.folder.path.exists() == bool(before)
 
 
 _values = st.recursive(
@@ -118,7 +118,7 @@ def test_the_commands_that_are_written_run_from_anywhere(world, monkeypatch):
     home = world.home / "it's my $memory"
     monkeypatch.setenv("MIND_HOME", str(home))
     world.mind("remember", "--user", "I read diffs on a phone.")
-    for agent in HOSTS:
+    for agent in CONNECTABLE:
         world.mind("connect", agent)
     hooks = json.loads(HOSTS["codex"].hooks_path.read_text())["hooks"]
     assert list(hooks) == ["SessionStart", "UserPromptSubmit", "PreCompact", "SessionEnd"]
@@ -143,11 +143,11 @@ def test_the_commands_that_are_written_run_from_anywhere(world, monkeypatch):
 
     monkeypatch.setenv("MIND_HOME", str(world.mind_home))
     world.mind("uninstall")
-    assert all(wiring.connected(home, agent) for agent in HOSTS), "they serve another store"
+    assert all(wiring.connected(home, agent) for agent in CONNECTABLE), "they serve another store"
 
 
 def test_what_was_changed_since_connecting_stays(world):
-    codex, claude = HOSTS["codex"], HOSTS["claude-code"]
+    codex, claude = HOSTS["codex"], CONNECTABLE["claude-code"]
     world.mind("connect", "codex")
     world.mind("connect", "claude-code")
     later = '\n# Fast\n[profiles.fast]\nmodel = "y"\n'
@@ -234,7 +234,7 @@ def installed(world, project):
     write(HOSTS["gemini"].hooks_path, json.dumps(THEIRS, indent=2))
     world.init(project, other)
     assert "<!-- MIND" in notes.read_text() and "MIND:CONTEXT" in block(other)
-    for agent in HOSTS:
+    for agent in CONNECTABLE:
         world.mind("connect", agent)
 
 

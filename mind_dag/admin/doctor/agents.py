@@ -8,26 +8,21 @@ from datetime import datetime, timedelta
 from mind_dag.admin.doctor.findings import Check, Finding, Subject, failure, ok, warning
 from mind_dag.core.errors import MindError
 from mind_dag.core.home import HOOKS_LOG, log_path
-from mind_dag.hosts.connectable import HOSTS, Host
+from mind_dag.hosts import HOSTS
+from mind_dag.hosts.record import Host
 from mind_dag.publish.agent_settings import wiring
 
 _RECENT = timedelta(days=1)
-# The setting by which each agent turns all hooks off, and the value that does it.
-_SWITCHES = {
-    "claude-code": ("settings.json", ("disableAllHooks",), True),
-    "codex": ("config.toml", ("features", "hooks"), False),
-    "gemini": ("settings.json", ("hooksConfig", "enabled"), False),
-}
 
 
 def _switched_off(host: Host) -> Finding | None:
-    if host.name not in _SWITCHES:
+    if not (host.hooks and host.hooks.switch):
         return None
-    file, keys, off = _SWITCHES[host.name]
-    value: object = wiring.settings_of(host.folder / file)
+    file, keys, off = host.hooks.switch
+    value: object = wiring.settings_of(host.folder.path / file)
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
-    remedy = f"Remove {'.'.join(keys)} from {host.folder / file}."
+    remedy = f"Remove {'.'.join(keys)} from {host.folder.path / file}."
     return warning(f"{host.title} has its hooks turned off", remedy) if value is off else None
 
 
@@ -41,7 +36,7 @@ def _examined(subject: Subject, host: Host) -> Finding:
     if gone := [entry.words[0] for entry in entries if not shutil.which(entry.words[0])]:
         return failure(f"{host.title} is set to run {gone[0]}, which is not there", again)
     present = {entry.event for entry in entries}
-    if missing := [event for event in (*host.events.values(), None) if event not in present]:
+    if missing := [event for event in wiring.expected(host) if event not in present]:
         names = ", ".join(f"the {event} hook" if event else "the MCP server" for event in missing)
         return warning(f"{host.title} lacks {names}", again)
     return _switched_off(host) or ok(f"{host.title} is connected")

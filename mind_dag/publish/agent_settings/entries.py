@@ -11,17 +11,18 @@ from msgspec import Struct
 
 from mind_dag.core.bundled import PYTHON
 from mind_dag.core.errors import MindError
-from mind_dag.hosts.connectable import END, Host
+from mind_dag.hosts import CONNECTABLE, FOLDER_VARIABLES
+from mind_dag.hosts.record import END, Hooks, Server
 from mind_dag.publish.agent_settings import toml_text
 from mind_dag.publish.agent_settings.json_text import JsonText, Place
 
 SERVER = "mind-dag"
 _MODULE = "mind_dag"
-_JSON_SERVERS, _TOML_SERVERS = "mcpServers", "mcp_servers"
+_SERVER_GROUPS = sorted({host.server.group for host in CONNECTABLE.values() if host.server})
 # Codex allows no more than 3 s at the end of a session.
 _TIMEOUT_SECONDS, _END_SECONDS = 10, 3
 # Agents pass few of their variables on to a server.
-_FOLDER_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HF_HOME")
+_VARIABLES = (*FOLDER_VARIABLES, "HF_HOME")
 
 
 class Before(Struct, omit_defaults=True):
@@ -33,7 +34,7 @@ class Before(Struct, omit_defaults=True):
     blank: str | None = None
     # The objects and arrays that were there with no members, each with the blanks between its brackets.
     empty: dict[str, str] = {}
-    # Cursor needs a `version`. One that we added stays if the user has since begun to write hooks too.
+    # An agent may need a `version`. One that we added stays if the user has since begun to write hooks too.
     added_version: bool = False
     had_hooks: bool = False
 
@@ -49,31 +50,31 @@ class Entry(NamedTuple):
         return os.path.realpath(named[0] if named else os.path.expanduser("~/.mind")) == os.path.realpath(home)
 
 
-def _hook_command(home: Path, host: Host, event: str) -> str:
-    words = [*PYTHON, _MODULE, "hook", event, "--agent", host.name, "--home", str(home)]
+def _hook_command(home: Path, agent: str, event: str) -> str:
+    words = [*PYTHON, _MODULE, "hook", event, "--agent", agent, "--home", str(home)]
     if sys.platform == "win32":  # the one spelling that both cmd and Git Bash take
         return " ".join(f'"{word}"' if " " in word else word for word in (word.replace("\\", "/") for word in words))
     return shlex.join(words)
 
 
-def server_entry(home: Path, host: Host, personal: bool) -> dict[str, Any]:
+def server_entry(home: Path, server: Server, personal: bool) -> dict[str, Any]:
     arguments = [*PYTHON[1:], _MODULE, "mcp", "--home", str(home), *["--personal"] * personal]
-    folders = {name: os.path.abspath(os.path.expanduser(v)) for name in _FOLDER_VARIABLES if (v := os.getenv(name))}
-    kind = {"type": "stdio"} if host.name in ("claude-code", "cursor") else {}
-    return kind | {"command": PYTHON[0], "args": arguments} | ({"env": folders} if folders else {})
+    folders = {name: os.path.abspath(os.path.expanduser(v)) for name in _VARIABLES if (v := os.getenv(name))}
+    return (server.fields or {}) | {"command": PYTHON[0], "args": arguments} | ({"env": folders} if folders else {})
 
 
 def _is_ours(words: list[str], command: str) -> bool:
     return any(words[at : at + 3] == ["-m", _MODULE, command] for at in range(len(words)))
 
 
-def _server_in(settings: Any, group: str) -> Iterator[Entry]:
-    servers = settings.get(group)
-    server = servers.get(SERVER) if isinstance(servers, dict) else None
-    if isinstance(server, dict) and isinstance(server.get("args"), list):
-        words = list(map(str, [server.get("command"), *server["args"]]))
-        if _is_ours(words, "mcp"):
-            yield Entry(None, (group, SERVER), words)
+def _servers_in(settings: Any) -> Iterator[Entry]:
+    for group in _SERVER_GROUPS:
+        servers = settings.get(group)
+        server = servers.get(SERVER) if isinstance(servers, dict) else None
+        if isinstance(server, dict) and isinstance(server.get("args"), list):
+            words = list(map(str, [server.get("command"), *server["args"]]))
+            if _is_ours(words, "mcp"):
+                yield Entry(None, (group, SERVER), words)
 
 
 def _hooks_in(members: Any, place: tuple[str | int, ...]) -> Iterator[Entry]:
@@ -91,7 +92,7 @@ def _hooks_in(members: Any, place: tuple[str | int, ...]) -> Iterator[Entry]:
 def _json_entries(settings: dict[str, Any]) -> list[Entry]:
     hooks = settings["hooks"].items() if isinstance(settings.get("hooks"), dict) else ()
     found = [entry for event, members in hooks for entry in _hooks_in(members, ("hooks", event))]
-    return [*found, *_server_in(settings, _JSON_SERVERS)]
+    return [*found, *_servers_in(settings)]
 
 
 def _document(text: str) -> JsonText:
@@ -107,7 +108,7 @@ def settings_in(path: Path, text: str) -> dict[str, Any]:
 
 def entries_in(path: Path, text: str) -> list[Entry]:
     settings = settings_in(path, text)
-    return list(_server_in(settings, _TOML_SERVERS)) if path.suffix == ".toml" else _json_entries(settings)
+    return list(_servers_in(settings)) if path.suffix == ".toml" else _json_entries(settings)
 
 
 def _name(place: Place) -> str:
@@ -132,28 +133,26 @@ def _check_name_is_free(servers: object, ours: list[Entry]) -> None:
         raise MindError(f"there is an MCP server named {SERVER} that `mind connect` did not add; remove it first")
 
 
-def with_hooks(text: str, home: Path, host: Host, before: Before) -> str:
+def with_hooks(text: str, home: Path, agent: str, hooks: Hooks, before: Before) -> str:
     document = _document(text)
-    if host.name == "cursor" and "version" not in document.value:
-        _add(document, (), "version", 1, before)
+    if hooks.version is not None and "version" not in document.value:
+        _add(document, (), "version", hooks.version, before)
         before.added_version, before.had_hooks = True, bool(document.value.get("hooks"))
     if not isinstance(document.value.get("hooks", {}), dict):
         raise MindError("hooks is not an object")
-    for event, name in host.events.items():
-        command = _hook_command(home, host, event)
+    for event, name in hooks.events.items():
+        command = _hook_command(home, agent, event)
         if held := [entry for entry in _json_entries(document.value) if entry.event == name]:
             # Whatever else the user has set on the entry stays.
             if document.get((*held[0].place, "command")) != command:
                 document.replace((*held[0].place, "command"), command)
             continue
-        hook = {"command": command, "timeout": (_END_SECONDS if event == END else _TIMEOUT_SECONDS) * host.second}
-        member = hook if host.name == "cursor" else {"hooks": [{"type": "command"} | hook]}
-        _add(document, ("hooks", name), None, member, before)
+        hook = {"command": command, "timeout": (_END_SECONDS if event == END else _TIMEOUT_SECONDS) * hooks.second}
+        _add(document, ("hooks", name), None, hooks.entry(hook), before)
     return document.text
 
 
-def with_server(path: Path, text: str, server: dict[str, Any], before: Before) -> str:
-    group = _TOML_SERVERS if path.suffix == ".toml" else _JSON_SERVERS
+def with_server(path: Path, text: str, group: str, server: dict[str, Any], before: Before) -> str:
     servers, ours = settings_in(path, text).get(group), entries_in(path, text)
     _check_name_is_free(servers, ours)
     held = servers.get(SERVER) if isinstance(servers, dict) else None
@@ -185,10 +184,10 @@ def _remove(document: JsonText, place: Place, before: Before) -> None:
 
 def without_entries(path: Path, text: str, home: Path, before: Before) -> str | None:
     """None stands for no file. Entries that serve another MIND_HOME stay."""
-    if not any(entry.serves(home) for entry in entries_in(path, text)):
+    if not (ours := [entry for entry in entries_in(path, text) if entry.serves(home)]):
         return text
     if path.suffix == ".toml":
-        text = toml_text.without_table(text, _TOML_SERVERS, SERVER)
+        text = toml_text.without_table(text, str(ours[0].place[0]), SERVER)
         return None if before.created and not text else text
     document = _document(text)
     while entry := next((entry for entry in _json_entries(document.value) if entry.serves(home)), None):

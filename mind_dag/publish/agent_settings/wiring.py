@@ -12,7 +12,8 @@ import msgspec
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import encoding_of, write_atomic
 from mind_dag.core.home import BACKUPS_FOLDER, CONNECTIONS_FILE
-from mind_dag.hosts.connectable import HOSTS, Host
+from mind_dag.hosts import CONNECTABLE, HOSTS
+from mind_dag.hosts.record import Host
 from mind_dag.publish.agent_settings import entries
 from mind_dag.publish.agent_settings.entries import Before, Entry
 from mind_dag.publish.safe_write import edit_file
@@ -25,7 +26,7 @@ Connections = dict[str, dict[str, Before]]
 
 
 def installed() -> list[str]:
-    return [name for name, host in HOSTS.items() if host.folder.is_dir()]
+    return [name for name, host in CONNECTABLE.items() if host.folder.path.is_dir()]
 
 
 def connections(home: Path) -> Connections:
@@ -67,7 +68,12 @@ def _entries_of(path: Path) -> list[Entry]:
 
 
 def _paths(host: Host) -> list[Path]:
-    return list(dict.fromkeys((host.hooks_path, host.mcp_path)))
+    return list(dict.fromkeys(filter(None, (host.hooks_path, host.mcp_path))))
+
+
+def expected(host: Host) -> list[str | None]:
+    """The `event` of each entry that connecting adds."""
+    return [*host.events.values(), *[None] * bool(host.server)]
 
 
 def wired(home: Path, agent: str) -> list[Entry]:
@@ -80,7 +86,7 @@ def connected(home: Path, agent: str) -> bool:
         events = {entry.event for entry in wired(home, agent) if os.path.exists(entry.words[0])}
     except MindError:
         return False
-    return events >= {None, *HOSTS[agent].events.values()}
+    return events.issuperset(expected(HOSTS[agent]))
 
 
 def _added(home: Path, host: Host, path: Path, personal: bool, before: Before, content: bytes | None) -> bytes:
@@ -88,10 +94,11 @@ def _added(home: Path, host: Host, path: Path, personal: bool, before: Before, c
     if not entries.entries_in(path, text):
         before.created, before.blank = content is None, None if text.strip("\ufeff \t\r\n") else text
         before.empty, before.added_version = {}, False
-    if path == host.hooks_path:
-        text = entries.with_hooks(text, home, host, before)
-    if path == host.mcp_path:
-        text = entries.with_server(path, text, entries.server_entry(home, host, personal), before)
+    if host.hooks and path == host.hooks_path:
+        text = entries.with_hooks(text, home, host.name, host.hooks, before)
+    if host.server and path == host.mcp_path:
+        entry = entries.server_entry(home, host.server, personal)
+        text = entries.with_server(path, text, host.server.group, entry, before)
     return text.encode(errors="surrogateescape")
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from mind_dag.core.errors import MindError
+from mind_dag.hosts.cursor import workspace_databases
 from mind_dag.sources.cursor.bubbles import Composer, Composers, decoded
-from mind_dag.sources.homes import cursor_workspace_databases
 from mind_dag.sources.sqlite import open_read_only
 from mind_dag.sources.thread import object_of, path_of_uri
 
@@ -75,7 +75,7 @@ class Workspaces:
         self._connection = connection
         self._storage = database.parent.parent / "workspaceStorage"
         self._own = folder_of_workspace(database.parent)
-        self._unopened = sorted((_written(path), path) for path in cursor_workspace_databases(str(database)))
+        self._unopened = sorted((_written(path), path) for path in workspace_databases(str(database)))
         self._folders: dict[str, str | None] = {}
         self.last_written = self._unopened[-1][0] if self._unopened else 0
 

@@ -3,14 +3,13 @@
 from datetime import datetime
 from pathlib import Path
 
+from mind_dag.hosts.loading import content_of, located
 from mind_dag.stages.render.mindmark.instruction_files import (
     LOADED,
     UNLOADED,
     InstructionFiles,
     checksum,
-    content_of,
     estimated,
-    located,
 )
 from mind_dag.stages.render.mindmark.model import (
     Level,

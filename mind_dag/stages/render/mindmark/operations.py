@@ -4,7 +4,8 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
-from mind_dag.stages.render.mindmark.instruction_files import checksum, content_of, located
+from mind_dag.hosts.loading import content_of, located
+from mind_dag.stages.render.mindmark.instruction_files import checksum
 from mind_dag.stages.render.mindmark.model import (
     Level,
     MindMap,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from mind_dag.core.nested import value_at
+from mind_dag.hosts import claude_code
 
 Pressure = Literal["low", "medium", "high", "critical"]
 
@@ -48,10 +49,6 @@ def usage_of(transcript: Path | None) -> Usage | None:
     except OSError:
         pass
     return None
-
-
-def claude_folder() -> str:
-    return os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join("~", ".claude"))
 
 
 def _lines_backwards(path: Path) -> Iterator[bytes]:
@@ -118,7 +115,7 @@ def _claude_window(model: str, seen: int) -> int:
 
 
 def _chosen_model() -> str:
-    settings = Path(claude_folder(), "settings.json")
+    settings = claude_code.FOLDER.path / "settings.json"
     try:
         chosen = _object(settings.read_bytes()).get("model") if settings.is_file() else None
     except OSError:

@@ -8,6 +8,7 @@ from pathlib import Path
 from mind_dag.core.files import digest
 from mind_dag.core.home import USER_MEMORY_FILE
 from mind_dag.core.plurals import counted
+from mind_dag.hosts import host_of_target
 from mind_dag.settings.registry import Source
 from mind_dag.sources.kinds import KINDS
 from mind_dag.sources.notes import notes_path
@@ -18,8 +19,6 @@ from mind_dag.stages.run import Run
 # For each project, and under None for the whole store.
 Survey = dict[str | None, list[Resource]]
 
-_AGENTS = {"CLAUDE": "claude-code", "AGENTS": "codex", "GEMINI": "gemini"}
-
 
 def survey(run: Run) -> tuple[Survey, dict[str | None, str]]:
     """Each map's surroundings, and a digest of them."""
@@ -28,7 +27,7 @@ def survey(run: Run) -> tuple[Survey, dict[str | None, str]]:
     found: Survey = {}
     for project in run.projects:
         targets = run.targets_of(project) or ("CLAUDE.md",)
-        agents = {_AGENTS[os.path.basename(target).partition(".")[0]] for target in targets}
+        agents = {host_of_target(target).name for target in targets}
         found[project.path] = [
             *files.resources(project.path, agents),
             *_file("memory/notes", _notes(project.path), project.path),

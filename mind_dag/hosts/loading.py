@@ -1,0 +1,146 @@
+"""The instruction files that an agent loads when it starts in a folder, as its record describes them."""
+
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from mind_dag.core.files import decode_text
+from mind_dag.core.markdown import without_code
+from mind_dag.core.repositories import checkout_of
+from mind_dag.hosts.record import Folder, Host
+
+_MAX_BYTES = 4 << 20
+_MAX_HOPS = 4
+_IMPORT = re.compile(r"(?<!\S)@([\w.~/-]+)")
+_QUOTED = re.compile(r"(?s)`[^`\n]*`|<!--.*?(?:-->|\Z)")
+
+
+class Loaded(NamedTuple):
+    path: str
+    content: bytes
+    text: str
+    # The file that the agent looked for: this one, or the one whose imports lead to it.
+    through: str
+
+
+def content_of(path: str) -> bytes | None:
+    """None for what an agent would not load either: no regular file, unreadable, or too large."""
+    try:
+        # Most are not there, and `access` says so without the cost of an exception.
+        if (
+            os.access(path, os.R_OK)
+            and stat.S_ISREG((status := os.stat(path)).st_mode)
+            and status.st_size <= _MAX_BYTES
+        ):
+            with open(path, "rb", buffering=0) as file:
+                return file.read()
+    except (OSError, ValueError):
+        pass
+    return None
+
+
+def located(name: str, folder: str) -> str:
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(name) if name.startswith("~/") else name))
+
+
+def _whole_text(content: bytes) -> str:
+    return decode_text(content)[0]
+
+
+class Loader:
+    """Every run asks about every project, so what they share is read once. Make a new one to look again."""
+
+    def __init__(self, text_of: Callable[[bytes], str] = _whole_text) -> None:
+        """`text_of` gives the part of a file that counts, for its text and for its imports."""
+        self.content = cache(content_of)
+        self._text_of = cache(text_of)
+        self._located = cache(located)
+        self._rules_in = cache(_rules_in)
+        self._own_folder = cache(_path_of)
+
+    def loaded(self, host: Host, folder: str | None, also: Sequence[str] = ()) -> list[Loaded]:
+        """With no folder, the user's files alone. Those in `also` count as loaded, even if yet to be written."""
+        wanted, own = host.instructions, self._own_folder(host.folder)
+        optional = self._optional(host, folder)
+        users = self._present(host, [own], (*wanted.user_names, *optional), also)
+        projects = []
+        if folder:
+            folders = _down_to(folder, None if wanted.beyond_checkout else str(checkout_of(folder) or folder))
+            # From a project under the home folder, the way up passes the user's own file.
+            found = [p for p in self._present(host, folders, (*wanted.names, *optional), also) if p not in users]
+            projects = found or self._present(host, folders, wanted.fallback, also)
+        rules = self._rules_in(self._located(wanted.user_rules, own)) if wanted.user_rules else []
+        at_launch = [path for path in (*rules, *self.rules(host, folder)) if not _is_scoped(self.content(path) or b"")]
+        return self.read([*users, *projects, *at_launch, *also], with_imports=wanted.follows_imports)
+
+    def read(self, paths: Sequence[str], *, with_imports: bool) -> list[Loaded]:
+        """Those that have content, each once, and then what they import."""
+        files: dict[str, Loaded] = {}
+        fresh = [(path, path) for path in paths]
+        for hops_left in range(_MAX_HOPS * with_imports, -1, -1):
+            named, fresh = fresh, []
+            for path, through in named:
+                if path not in files and (content := self.content(path)):
+                    file = files[path] = Loaded(path, content, self._text_of(content), through)
+                    fresh += [(imported, through) for imported in self._imports(file)] if hops_left else []
+        return list(files.values())
+
+    def rules(self, host: Host, folder: str | None) -> list[str]:
+        """The project's, whether they are loaded at launch or later."""
+        name = host.instructions.rules
+        return self._rules_in(self._located(name, folder)) if folder and name else []
+
+    def auto_memory(self, host: Host, folder: str | None) -> str | None:
+        kept = host.instructions.auto_memory
+        return located(kept.file(folder or ""), self._own_folder(host.folder)) if kept else None
+
+    def _present(self, host: Host, folders: list[str], names: tuple[str, ...], also: Sequence[str]) -> list[str]:
+        found: list[str] = []
+        for folder in folders:
+            paths = (self._located(name, folder) for name in names)
+            here = [path for path in paths if path in also or self.content(path) is not None]
+            found += [p for p in here if p in also or self.content(p)][:1] if host.instructions.first_only else here
+        return found
+
+    def _optional(self, host: Host, folder: str | None) -> list[str]:
+        wanted = host.instructions
+        if not wanted.optional:
+            return []
+        places = (wanted.user_settings, self._own_folder(host.folder)), (wanted.settings, folder)
+        settings = b"".join(self.content(located(name, at)) or b"" for name, at in places if at)
+        return [name for name in wanted.optional if f'"{name}"'.encode() in settings]
+
+    def _imports(self, file: Loaded) -> Iterator[str]:
+        def path_of(mention: re.Match[str]) -> str:
+            return self._located(mention[1].rstrip("."), os.path.dirname(file.path))
+
+        # The Markdown parser is slow to load in a hook, so it sees no more than lies before a file's name.
+        if "@" in file.text and (ends := [m.end() for m in _IMPORT.finditer(file.text) if self.content(path_of(m))]):
+            head = file.text[: ends[-1]] + file.text[ends[-1] :].partition("\n")[0]
+            yield from map(path_of, _IMPORT.finditer(_QUOTED.sub(" ", without_code(head))))
+
+
+def _path_of(folder: Folder) -> str:
+    return str(folder.path)
+
+
+def _down_to(folder: str, top: str | None) -> list[str]:
+    """From `top`, or with none from the root of the file system."""
+    folders = [folder]
+    while folders[-1] != top and (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders[::-1] if top in (None, folders[-1]) else [folder]
+
+
+def _rules_in(folder: str) -> list[str]:
+    if not os.access(folder, os.R_OK):
+        return []
+    return sorted(os.path.join(at, name) for at, _, names in os.walk(folder) for name in names if name.endswith(".md"))
+
+
+def _is_scoped(rule: bytes) -> bool:
+    """A rule with `paths:` in its front matter is loaded only when such a file is read."""
+    return rule.removeprefix(b"\xef\xbb\xbf").startswith(b"---") and b"\npaths:" in rule.partition(b"\n---")[0]
