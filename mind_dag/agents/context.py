@@ -76,7 +76,7 @@ def at_session_start(call: Call, source: str) -> str:
     project = project_at(index, call.cwd)
     page, own = read_page(call.home, index["projects"].get(project or "")), _own_items(call, project)
     sent, files = SessionLog(call.home, call.session), loaded_files(call.host, call.cwd)
-    # A resumed session still has what it was sent. Gemini does not save that with the conversation.
+    # A resumed session still has what it was sent, if the agent saves that with the conversation.
     continued = source in ("resume", "fork") and call.host.hooks is not None and call.host.hooks.kept_on_resume
     if not continued:
         sent.marks.clear()

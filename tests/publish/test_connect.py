@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from support import block, write
 
 from mind_dag.admin import service
+from mind_dag.core.home import CONNECTIONS_FILE
 from mind_dag.hosts import CONNECTABLE, HOSTS
 from mind_dag.publish.agent_settings import entries, wiring
 from mind_dag.publish.agent_settings.json_text import JsonText
@@ -159,7 +160,7 @@ def test_what_was_changed_since_connecting_stays(world):
     held = json.loads(claude.hooks_path.read_text())
     held["hooks"]["SessionStart"][0]["hooks"].append({"type": "command", "command": "date"})
     write(claude.hooks_path, json.dumps(held | {"model": "z"}))
-    (world.mind_home / wiring.FILE_NAME).unlink()
+    (world.mind_home / CONNECTIONS_FILE).unlink()
     world.mind("disconnect")
     assert codex.mcp_path.read_text() == later
     assert json.loads(claude.hooks_path.read_text()) == {
