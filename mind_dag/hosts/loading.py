@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from mind_dag.core.files import decode_text
+from mind_dag.core.files import text_of
 from mind_dag.core.markdown import without_code
 from mind_dag.core.repositories import checkout_of
 from mind_dag.hosts.record import Folder, Host
@@ -47,16 +47,16 @@ def located(name: str, folder: str) -> str:
 
 
 def _whole_text(content: bytes) -> str:
-    return decode_text(content)[0]
+    return text_of(content, "replace")
 
 
 class Loader:
     """Every run asks about every project, so what they share is read once. Make a new one to look again."""
 
-    def __init__(self, text_of: Callable[[bytes], str] = _whole_text) -> None:
-        """`text_of` gives the part of a file that counts, for its text and for its imports."""
+    def __init__(self, counted: Callable[[bytes], str] = _whole_text) -> None:
+        """`counted` gives the part of a file that counts, for its text and for its imports."""
         self.content = cache(content_of)
-        self._text_of = cache(text_of)
+        self._counted = cache(counted)
         self._located = cache(located)
         self._rules_in = cache(_rules_in)
         self._own_folder = cache(_path_of)
@@ -84,7 +84,7 @@ class Loader:
             named, fresh = fresh, []
             for path, through in named:
                 if path not in files and (content := self.content(path)):
-                    file = files[path] = Loaded(path, content, self._text_of(content), through)
+                    file = files[path] = Loaded(path, content, self._counted(content), through)
                     fresh += [(imported, through) for imported in self._imports(file)] if hops_left else []
         return list(files.values())
 
