@@ -1,18 +1,22 @@
 """The system's file events for a set of folders that changes."""
 
+import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import Future
 
-# `watchfiles.watch` is a thin loop over this, but cannot say when its watches are in place.
-from watchfiles._rust_notify import RustNotify
+import watchfiles
 
 Events = set[tuple[int, str]]
 
 _STEP_MS, _BATCH_MS, _POLL_MS = 50, 400, 1000
 # Elsewhere one watch covers a whole tree for nothing, while thousands of single ones are slow or lock their folders.
 WATCHES_EACH_FOLDER = sys.platform not in ("darwin", "win32")
+
+# It would log every batch of events.
+logging.getLogger("watchfiles").setLevel(logging.WARNING)
 
 _REMEDY = (
     "On Linux, raise the limits: `sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=512`, "
@@ -27,27 +31,44 @@ class _Stream:
         self._steps_left: int | None = None
         for tries_left in reversed(range(5)):
             present = [path for path in paths if os.access(path, os.R_OK | os.X_OK)]
+            batches = watchfiles.watch(
+                *present,
+                watch_filter=None,
+                debounce=_BATCH_MS,
+                step=_STEP_MS,
+                stop_event=self,
+                rust_timeout=0,  # returning for a timeout drops the events of that moment
+                force_polling=mode == "poll",
+                poll_delay_ms=_POLL_MS,
+                recursive=mode == "deep",
+                ignore_permission_denied=not tries_left,
+            )
+            self._in_place: Future[None] = Future()
+            self._thread = threading.Thread(target=self._pass_on, args=(batches, deliver), daemon=True)
+            self._thread.start()
             try:
-                notify = RustNotify(present, False, mode == "poll", _POLL_MS, mode == "deep", not tries_left)
+                self._in_place.result()
                 break
             except (FileNotFoundError, PermissionError):  # a folder went just now
                 if not tries_left:
                     raise
-        self._thread = threading.Thread(target=self._pass_on, args=(notify, deliver), daemon=True)
-        self._thread.start()
 
-    def _pass_on(self, notify: RustNotify, deliver: Callable[[Events | None], None]) -> None:
+    def _pass_on(
+        self, batches: Iterable[set[tuple[watchfiles.Change, str]]], deliver: Callable[[Events | None], None]
+    ) -> None:
         try:
-            # No timeout: returning for one drops the events of that moment.
-            while not isinstance(events := notify.watch(_BATCH_MS, _STEP_MS, 0, self), str):
-                deliver(events)
-        except (OSError, RuntimeError):  # such as a file name that is not text; the error never clears
-            deliver(None)
-        finally:
-            notify.close()
+            for batch in batches:
+                deliver({(int(change), path) for change, path in batch})
+        except Exception as error:  # such as a file name that is not text; the error never clears
+            if self._in_place.done():
+                deliver(None)
+            else:
+                self._in_place.set_exception(error)
 
     def is_set(self) -> bool:
-        """Asked at every step: whether to stop."""
+        """Asked at every step: whether to stop. The first time that it is asked, the watches are in place."""
+        if not self._in_place.done():
+            self._in_place.set_result(None)
         if self._steps_left is None:
             return False
         self._steps_left -= 1

@@ -138,14 +138,14 @@ def test_no_event_is_lost_while_watches_are_replaced(tmp_path, watching, monkeyp
 
 @pytest.mark.parametrize(("limit", "effect"), [(3, None), (2, "code files go unseen"), (0, "are polled")])
 def test_running_out_of_watches_keeps_what_matters_most(tmp_path, watching, monkeypatch, limit, effect):
-    real, (opened, events) = watcher.RustNotify, watching
+    real, (opened, events) = watcher.watchfiles.watch, watching
 
-    def limited(paths, debug, polling, *rest):
-        if len(paths) > limit and not polling:
+    def limited(*paths, **options):
+        if len(paths) > limit and not options["force_polling"]:
             raise OSError("OS file watch limit reached")
-        return real(paths, debug, polling, *rest)
+        yield from real(*paths, **options)
 
-    monkeypatch.setattr(watcher, "RustNotify", limited)
+    monkeypatch.setattr(watcher.watchfiles, "watch", limited)
     monkeypatch.setattr(watcher, "_POLL_MS", 50)
     notes, history, code = (write(tmp_path / name / "old", "").parent for name in ("notes", "history", "code"))
     opened.watch({str(notes)}, {str(history)}, {str(code)})
