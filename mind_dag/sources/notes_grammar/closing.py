@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain
 
+from mind_dag.core.stemming import stem
 from mind_dag.sources.notes_grammar.clauses import DASH, first_sentence
 from mind_dag.sources.notes_grammar.model import Entity, Fix
 
@@ -24,20 +25,8 @@ _MAKING = re.compile(
 )
 
 
-@lru_cache(maxsize=8192)
-def _stem(word: str) -> str:
-    word = word.removesuffix("'s")
-    for suffix, ending in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("ss", "ss"), ("s", "")):
-        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
-            word = word.removesuffix(suffix) + ending
-            break
-    if len(word) > 3 and word.isalpha() and (word[-1] == "e" or word[-1] == word[-2]):
-        word = word[:-1]
-    return word
-
-
 def _stems(words: str) -> frozenset[str]:
-    return frozenset(map(_stem, words.split()))
+    return frozenset(map(stem, words.split()))
 
 
 _FILLER = _stems(
@@ -60,8 +49,8 @@ def _words(text: str) -> tuple[str, ...]:
         word = token[0]
         if token["unspaced"]:
             words += [word[at : at + 2] for at in range(max(len(word) - 1, 1))]
-        elif word[0] != "#" and (stem := _stem(word)) not in _FILLER:
-            words.append(stem)
+        elif word[0] != "#" and (root := stem(word)) not in _FILLER:
+            words.append(root)
     return tuple(words)
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from mind_dag.core import stemming
 from mind_dag.stages.memory.compare import english, languages
 
 Phrases = dict[str, list[tuple[list[str], tuple[str, ...]]]]
@@ -29,27 +30,8 @@ _KEYWORDS = frozenset(
 _CAPITAL_FLAG = re.compile(r"(?<![\w-])-[A-Z]\b")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]+")
 _LATIN_BY_HANGUL = re.compile(r"(?<=[a-z0-9/])(?=[\uac00-\ud7af])")
-_RUSSIAN_ENDING = re.compile(r"(?<=...)(?:ами|ями|ать|ять|ить|йте|ов|ев|ах|ях|ом|ем|ой|ый|ий|ай|яй|ые|[аяыиуюеоьй])$")
 # Names of tools and words whose ending only looks like an inflection.
-_UNINFLECTED = frozenset(
-    ["requests", "pandas", "windows", "https", "logging", "staging", "news", "its", "does", "bundler"]
-)
-_UNINFLECTED |= {
-    "note",
-    "plane",
-    "site",
-    "bare",
-    "theme",
-    "here",
-    "none",
-    "vite",
-    "cane",
-    "fine",
-    "done",
-    "made",
-    "info",
-    "thats",
-}
+_UNINFLECTED = frozenset(["requests", "pandas", "windows", "https", "logging", "staging", "its", "does", "thats"])
 
 
 @lru_cache(maxsize=1 << 16)
@@ -58,19 +40,8 @@ def stem(word: str) -> str:
     if not word.isalpha():
         name = word.removeprefix("./").rstrip("/*") or word
         return name + "/" if name != word and name in english.ACTIONS.split() else name  # build/ is no verb
-    if not word.isascii():
-        return _RUSSIAN_ENDING.sub("", word)
-    if len(word) <= 3 or word in _UNINFLECTED or word.isupper():
-        return word
-    if word.endswith(("ies", "ied")) and len(word) > 4:
-        return word[:-3] + "y"
-    if word.endswith("s") and not word.endswith(("ss", "us", "is")):
-        word = word[:-1]
-    for ending in ("ing", "ed"):
-        root = word.removesuffix(ending)
-        if root != word and len(root) >= 3 and not word.endswith("eed") and any(c in "aeiouy" for c in root):
-            return root[:-1] if root[-1] == root[-2] and root[-1] not in "lsfz" and len(root) > 3 else root
-    return word[:-1] if word.endswith("e") and len(word) > 3 else word
+    is_name = word in _UNINFLECTED or (len(word) <= 3 and word.endswith("s"))  # aws, ios
+    return word if is_name or word.isupper() else stemming.stem(word)
 
 
 def terms_of(words: str) -> frozenset[str]:

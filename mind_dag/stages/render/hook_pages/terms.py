@@ -1,6 +1,8 @@
-"""The words by which a prompt and a memory are matched. Hooks import this, so it needs only `re`."""
+"""The words by which a prompt and a memory are matched. Hooks import this, so it imports little."""
 
 import re
+
+from mind_dag.core.stemming import stem
 
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]+|[^\W\u3040-\u30ff\u4e00-\u9fff]+(?:[./-]+[A-Za-z0-9_]+)*")
 _PART = re.compile(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+[0-9]*(?![a-z])")
@@ -36,17 +38,8 @@ system task test time tool type update user value version work write
 
 
 def _stem(word: str) -> str:
-    if not word.isascii():
-        return word[:6]
-    if len(word) > 4 and word.endswith(("ies", "ied")):
-        return word[:-3] + "y"
-    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")):
-        word = word[:-1]
-    if len(word) > 5 and word.endswith(("ing", "ed")):
-        word = word[:-3] if word.endswith("ing") else word[:-2]
-    if len(word) > 3 and (word[-1] == "e" or word[-1] == word[-2]):
-        word = word[:-1]
-    return word
+    # In a language that is not known, the start of a word stands for it.
+    return stem(word) if word.isascii() else word[:6]
 
 
 _IGNORED = frozenset(map(_stem, _EMPTY.split())) | {"=e.g", "=i.e"}
