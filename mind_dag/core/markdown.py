@@ -1,6 +1,7 @@
 """Where a Markdown text holds code. The parser is loaded only for a text with a fence, so hooks stay quick."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
 
 _LONE_CR = re.compile(r"\r(?!\n)")
 _LINE_END = re.compile("\n")
+_BACKTICKS = re.compile(r"[^`]?`{3,}[^`]?")
 
 
 class Fence(NamedTuple):
@@ -53,10 +55,25 @@ def code_lines(text: str) -> set[int]:
     return {number for fence in fences(text) for number in fence.lines}
 
 
-def without_code(text: str, gap: str = "") -> str:
-    """The text with `gap` on the line of each block of fenced code. Code spans within a line stay."""
+def typed_fences(text: str) -> list[Fence]:
+    """Where a person fenced what they pasted into a chat. They open and close fences in the middle of a line.
+
+    Only `start`, `end` and `closed` tell of the text itself.
+    """
+    if "```" in text:
+        # A line end takes the place of the character on either side, so that no offset moves.
+        text = _BACKTICKS.sub(lambda run: re.sub("[^`]", "\n", run[0]), text)
+    return fences(text)
+
+
+def without(text: str, blocks: Iterable[Fence], gap: str = "") -> str:
     kept, at = [], 0
-    for fence in fences(text):
+    for fence in blocks:
         kept.append(text[at : fence.start])
         at = fence.end
     return gap.join([*kept, text[at:]])
+
+
+def without_code(text: str, gap: str = "") -> str:
+    """The text with `gap` on the line of each block of fenced code. Code spans within a line stay."""
+    return without(text, fences(text), gap)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, text_of
+from mind_dag.core.markdown import fences, without
 from mind_dag.hosts.aider import CHAT_FILE, INPUT_FILE
 from mind_dag.sources.authorship import is_someone_elses
 from mind_dag.sources.injected import typed_part
@@ -26,7 +27,6 @@ _COMMAND = re.compile(r"(?:/([a-z][a-z-]*)(?:\s+|$)|(!))(.*)", re.DOTALL)
 _CHAT_MODES = ("ask", "code", "architect", "context", "ok")
 _DID = re.compile(r"> (?:Running (?P<command>.+?)|Applied edit to (?P<path>.+?))\s*$")
 _EDIT = re.compile(r"^<{5,9} SEARCH\b.*?(?:^>{5,9} REPLACE\b[^\n]*\n?|\Z)", re.DOTALL | re.MULTILINE)
-_EMPTY_FENCE = re.compile(r"^`{3,}\w*\n\s*`{3,}$", re.MULTILINE)
 _NOT_TYPED = re.compile(
     r"<blank>$|I ran this command:|Here is the content of https?:|# Fix any errors below"
     r"|I added these files to the chat"
@@ -156,7 +156,8 @@ class _Session:
     def _reply(self, numbered: list[tuple[int, str]]) -> Iterator[Item]:
         if text := "\n".join(line for _, line in numbered).strip():
             self.expected = ""
-            prose = _EMPTY_FENCE.sub("", _EDIT.sub("", text))
+            prose = _EDIT.sub("", text)
+            prose = without(prose, (fence for fence in fences(prose) if fence.closed and not fence.code.strip()))
             yield from self.thread.event(self._move_to(numbered[0][0]), "assistant", "reply", prose)
 
     def _prompt(self, source_id: str, text: str, entry: Entry | None) -> Iterator[Item]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from mind_dag.core.files import digest, text_of
+from mind_dag.core.markdown import without_code
 from mind_dag.sources.items import Event, Item
 from mind_dag.sources.reading import Reading
 
 _MAX_BYTES, _MAX_ITEM = 2**20, 400
 _FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---\n", re.DOTALL)
-_FENCE = re.compile(r"^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
 _BULLET = re.compile(r"^(?:[-*]|\d+\.) +(?!\[[^\]]*\]\()(\S.*)$", re.MULTILINE)
 
 
@@ -21,7 +21,7 @@ def read(reading: Reading) -> Iterator[Item]:
     with path.open("rb") as file:
         text = text_of(file.read(_MAX_BYTES), "replace")
     header = _FRONT_MATTER.match(text)
-    body = _FENCE.sub("", text[header.end() :] if header else text)
+    body = without_code(text[header.end() :] if header else text)
     # A file with a header is one memory, stated in its first paragraph; any other is a list of them.
     paragraphs = [paragraph.strip() for paragraph in body.split("\n\n") if paragraph.strip()[:1] not in ("", "#")]
     personal = bool(header and re.search(r"^\s*type: *user\b", header[1], re.MULTILINE))

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from mind_dag.core.markdown import code_lines, fences, without_code
+from mind_dag.core.markdown import code_lines, fences, typed_fences, without, without_code
 
 
 @pytest.mark.parametrize(
@@ -31,6 +31,21 @@ def test_code_is_left_out_but_spans_stay():
     text = "run ```make``` and `ls`\n```sh\nrm x\n```\nthen\n~~~\nopen"
     assert without_code(text, "…") == "run ```make``` and `ls`\n…\nthen\n…"
     assert fences(text)[0][3:5] == ("sh", "rm x\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [
+        ("see this: ```\npasted\n```\nmine", "see this: |\nmine"),
+        ("see ```pasted\nmore``` mine", "see | mine"),
+        ("a ```x``` b ```open", "a | b |"),
+        ("1. see\n   ```\npasted\n   ```\nmine", "1. see\n   |\nmine"),
+        ("````\n```\npasted\n```\n````\nmine", "|\nmine"),
+        ("~~~\npasted\n~~~\nmine", "|\nmine"),
+    ],
+)
+def test_fences_as_people_type_them_in_a_chat(text, typed):
+    assert without(text, typed_fences(text), "|") == typed
 
 
 def test_a_text_with_no_fence_loads_no_parser():

@@ -4,6 +4,8 @@ import contextlib
 import re
 from pathlib import Path
 
+from mind_dag.core.files import text_of
+from mind_dag.core.markdown import fences
 from mind_dag.sources.injected import typed_part
 
 _REQUEST = re.compile(r"^#{1,3} My request(?: for Codex)?:[ \t]*", re.MULTILINE)
@@ -19,7 +21,7 @@ _BUTTON = re.compile(
 _TEMPLATE = re.compile(
     r"#{1,2} /[\w:.-]+\s|---\r?\n(?:description|argument-hint):|## User Input\s+```|The user input (?:to you )?can be"
 )
-_USER_INPUT = re.compile(r"## User Input\s+```\w*\n(.*?)```", re.DOTALL)
+_USER_INPUT = re.compile(r"## User Input\s+(?=```)")
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\s*", re.DOTALL)
 _SHORTEST_OPENING, _LONGEST_OPENING = 40, 200
 
@@ -30,7 +32,7 @@ def saved_prompts(file: Path) -> tuple[str, ...]:
     openings = []
     for path in next(above, file.parent).glob("prompts/*.md"):
         with contextlib.suppress(OSError):
-            body = _FRONT_MATTER.sub("", path.read_text("utf-8-sig", "replace"))
+            body = _FRONT_MATTER.sub("", text_of(path.read_bytes(), "replace"))
             openings.append(" ".join(body.partition("$")[0].split())[:_LONGEST_OPENING])
     return tuple(opening for opening in openings if len(opening) >= _SHORTEST_OPENING)
 
@@ -41,6 +43,6 @@ def typed_prompt(text: str, saved: tuple[str, ...]) -> str:
         text = text[requests[-1].end() :]
     text = typed_part(_IMAGE_TAG.sub("", text))
     if _TEMPLATE.match(text) or " ".join(text[:1000].split()).startswith(saved):
-        given = _USER_INPUT.search(text)
-        return given[1].replace("$ARGUMENTS", "").strip() if given else ""
+        given = fences(text[slot.end() :]) if (slot := _USER_INPUT.search(text)) else []
+        return given[0].code.replace("$ARGUMENTS", "").strip() if given else ""
     return "" if _BUTTON.match(text) else text

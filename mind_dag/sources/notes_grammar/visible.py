@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator
 
-_FENCE = re.compile(r"[ \t>]*+(?:[-*+] )?(`{3,}+(?=[^`]*$)|~{3,}+)")
+from mind_dag.core.markdown import Fence, fences
+
 _COMMENT_OR_CODE = re.compile(r"`[^`]*`|<!--")
+# So that a file full of slips is not parsed again for each one.
+_MOST_PARSES = 20
 _BLOCK_START = re.compile(r"\s*MIND:CONTEXT\b")
 _BLOCK_END = re.compile(r"<!--\s*MIND:END\b")
 _FRONT_MATTER = re.compile(r"---\n(?:title|name|description|tags|date|created|aliases|type):(?:.*\n){1,40}?---(?=\n|$)")
@@ -14,20 +17,28 @@ class _Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self.problems: list[tuple[int, str]] = []
-        # Both are kept so that a file full of unclosed openers is not searched again for each one.
+        # Kept so that a file full of unclosed comments is not searched again for each one.
         self.last_comment_end = text.rfind("-->")
-        self.unclosed: dict[str, int] = {}
+        # The fences still to come, last first, and the offset from which they were found.
+        self.fences, self.origin, self.parses = fences(text)[::-1], 0, 1
 
     def line_end(self, position: int) -> int:
         end = self.text.find("\n", position)
         return len(self.text) if end < 0 else end
 
-    def skip_fence(self, fence: str, start: int, number: int) -> int:
-        if len(fence) < self.unclosed.get(fence[0], len(fence) + 1):
-            closer = re.compile(rf"^[ \t>]*+{fence[0]}{{{len(fence)},}}+[ \t]*$", re.M)
-            if match := closer.search(self.text, start):
-                return match.end()
-            self.unclosed[fence[0]] = len(fence)
+    def fence_at(self, start: int) -> Fence | None:
+        while self.fences and self.origin + self.fences[-1].start < start:
+            # Only a fence that was never closed, or was opened inside a comment, reaches past what was skipped.
+            if self.origin + self.fences.pop().end > start and self.parses < _MOST_PARSES:
+                self.fences, self.origin, self.parses = fences(self.text[start:])[::-1], start, self.parses + 1
+        return self.fences[-1] if self.fences and self.origin + self.fences[-1].start == start else None
+
+    def skip_fence(self, fence: Fence, start: int, number: int) -> int:
+        if fence.closed:
+            return self.origin + fence.end
+        if self.parses == _MOST_PARSES:
+            self.problems.append((number, "too many code fences are never closed; skipped the rest of the file"))
+            return len(self.text)
         # People append to this file, so one slip must not hide every later note.
         self.problems.append((number, "code fence is never closed; skipped to the next blank line"))
         end = self.text.find("\n\n", start)
@@ -52,8 +63,8 @@ class _Scanner:
         while position < len(text):
             start, end = position, self.line_end(position)
             source = text[text.rfind("\n", 0, start) + 1 : end]
-            if fence := _FENCE.match(text, start, end):
-                end = self.skip_fence(fence[1], end, number)
+            if fence := self.fence_at(start):
+                end = self.skip_fence(fence, end, number)
                 yield number, source, ""
             else:
                 kept, scanned = [], position

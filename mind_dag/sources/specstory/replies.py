@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from mind_dag.core import markdown
 from mind_dag.sources.claude_code.shapes import Block
 from mind_dag.sources.claude_code.tools import rejection_reason, result_of
 from mind_dag.sources.items import Result
@@ -14,7 +15,6 @@ from mind_dag.sources.thread import object_of, path_of_uri
 
 _TOOL = re.compile(r'data-tool-name="([^"]+)"|Tool use: \*\*([^*]+)\*\*|(Edit|Read) file: ')
 _SHELL_TOOL = re.compile(r"bash|shell|terminal|exec_command|^execute$", re.IGNORECASE)
-_FENCED = re.compile(r"^(`{3,})(\w*)\n(.*?)^\1$", re.DOTALL | re.MULTILINE)
 _INLINE_COMMAND = re.compile(r"^`([^`].*)`$", re.MULTILINE)
 _FILE = re.compile(r"(?:Edit|Read) file: `?([^`<\n]+)|^ `([^`\n]+)`$|\]\((file://[^)#\s]+)", re.MULTILINE)
 _WRITTEN = re.compile(r"The file (.+?) has been updated|File created successfully at: (.+?)(?: \(|$)")
@@ -72,7 +72,7 @@ def _call(text: str) -> Call | None:
     if not (named := _TOOL.search(text, 0, 300)):
         return None
     tool = named[1] or named[2] or named[3]
-    fences = [(found[2], found[3].strip()) for found in _FENCED.finditer(text)]
+    fences = [(fence.language, fence.code.strip()) for fence in markdown.fences(text) if fence.closed]
     before = text.partition("\n```")[0]
     given = object_of(fences[0][1]) if fences and fences[0][0] == "json" else {}
     if _SHELL_TOOL.search(tool):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
-from mind_dag.stages.extract.llm.shorten import CODE_FENCE
+from mind_dag.core.markdown import typed_fences
 from mind_dag.stages.extract.turns import Finding, Judgement, Turn
 
 MAX_QUOTE = 400
@@ -89,9 +89,9 @@ def _finding(turn: Turn, claim: dict[str, Any], types: Collection[str]) -> Findi
 
 def _is_typed(passage: str, text: str) -> bool:
     """What stands only inside a code fence was pasted, and may be anyone's words."""
-    fences = [found.span() for found in CODE_FENCE.finditer(text)]
+    fences = typed_fences(text)
     return any(
-        not any(start <= found.start() and found.end() <= end for start, end in fences)
+        not any(fence.start <= found.start() and found.end() <= fence.end for fence in fences)
         for found in re.finditer(re.escape(passage), text)
     )
 

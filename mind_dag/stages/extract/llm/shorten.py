@@ -2,6 +2,7 @@
 
 import re
 
+from mind_dag.core.markdown import typed_fences, without
 from mind_dag.stages.extract.llm.tokens import count_tokens
 
 GAP = "[…]"
@@ -11,7 +12,6 @@ _REACTION_TOKENS = 50
 _PREVIOUS_TOKENS = 20
 _UNTOUCHED_TOKENS = 100
 
-CODE_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*\n.*?(?:^[ \t]*\1|\1[ \t]*$|\Z)", re.M | re.S)
 _MACHINE_LINE = re.compile(
     r"""^(?:at\ \S+.*[:(]|File\ "|Traceback|\[?\d{4}-\d\d-\d\d[T\ ]\d|\[?\d\d:\d\d:\d\d|@@|\+\+\+|diff\ --git
     |\[?(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE|FAIL|FAILED|PASS)\b|npm\ (?:ERR|WARN)|\S+:\d+:\d+|[│┃├└╭╰|])
@@ -33,7 +33,7 @@ def shorten(text: str) -> str:
     whole = "\n".join(_lines(text))
     if count_tokens(whole) <= _UNTOUCHED_TOKENS:
         return whole
-    lines = _lines(CODE_FENCE.sub(f"\n{GAP}\n", text))
+    lines = _lines(without(text, typed_fences(text), f"\n{GAP}\n"))
     prose = _joined([GAP if _is_machine_made(line) else line for line in lines], "\n")
     return prose if count_tokens(prose) <= TURN_TOKENS else _best_sentences(prose)
 

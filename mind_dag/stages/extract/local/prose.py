@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from mind_dag.core.markdown import typed_fences
+
 LONGEST_QUOTE = 400
 # People type before and after what they paste, so of a huge turn only the two ends are read.
 _END_CHARACTERS = 6000
 _MOST_SENTENCES = 40
 
-_FENCE = re.compile(r"`{3,}|^~{3,}", re.MULTILINE)
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,40})(?: [^<>\n]{0,200})?>")
 _LINE = re.compile(r"[^\n\r]+")
 _PASTED_LINE = re.compile(
@@ -89,9 +90,7 @@ def masked(line: str) -> str:
 
 def _unfenced(text: str) -> Iterator[tuple[int, int]]:
     """The stretches outside code fences and outside pairs of tags."""
-    fences = [match.span() for match in _FENCE.finditer(text)]
-    closings = [end for _, end in fences[1::2]] + [len(text)]
-    hidden = [(start, end) for (start, _), end in zip(fences[::2], closings, strict=False)]
+    hidden = [(fence.start, fence.end) for fence in typed_fences(text)]
     opened: dict[str, int] = {}
     for tag in _TAG.finditer(text):
         if not tag[1]:

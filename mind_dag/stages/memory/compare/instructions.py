@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from mind_dag.core.markdown import without_code
 from mind_dag.stages.memory.compare.claims import Claim, claims_in, keys_of, parse
 from mind_dag.stages.memory.compare.relation import repeats, roles_swapped, same_setting
 from mind_dag.stages.memory.compare.words import read
 
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _BULLET = re.compile(r"(\s*)(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(.*)")
 _LABEL = re.compile(r"\*\*[^*]{1,40}(?::\*\*|\*\*\s*[:—–-])\s*")
@@ -85,7 +86,7 @@ def _statements(document: str) -> Iterator[str]:
 def _blocks(document: str) -> Iterator[tuple[int, str]]:
     depth = _PARAGRAPH
     lines: list[str] = []
-    for line in [*_HIDDEN.sub("", document).splitlines(), ""]:
+    for line in [*_COMMENT.sub("", without_code(document)).splitlines(), ""]:
         line = line.lstrip(">")
         heading, bullet, row = _HEADING.match(line), _BULLET.match(line), line.lstrip().startswith("|")
         if lines and (heading or bullet or row or not line.strip()):

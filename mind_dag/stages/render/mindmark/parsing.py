@@ -3,6 +3,7 @@
 import re
 
 from mind_dag.core.errors import MindError
+from mind_dag.core.markdown import fences
 from mind_dag.stages.render.mindmark.model import PRESSURES, QUANTITY, REGIONS, STATUSES, Level, Link, MindMap, Resource
 from mind_dag.stages.render.mindmark.spelling import expand, unescape
 
@@ -30,10 +31,12 @@ class _Fault(Exception):
 def parse(text: str, origin: str) -> tuple[MindMap, Level]:
     """The map, and the level that it was written at. Errors name `origin` and the line."""
     # A map copied from a chat or a page often keeps its fence. Some editors turn symbols into emoji.
+    blocks = fences(text)
+    edges = {fence.lines[0] for fence in blocks} | {fence.lines[-1] for fence in blocks if fence.closed}
     lines = [
         (number, line.rstrip().replace("\ufe0f", "").replace("\u00a0", " ").expandtabs(4))
         for number, line in enumerate(text.split("\n"), 1)
-        if line.strip() and not re.fullmatch(r"```\w*|-{3,}|<!--.*-->", line.strip())
+        if line.strip() and number - 1 not in edges and not re.fullmatch(r"-{3,}|<!--.*-->", line.strip())
     ]
     if not lines:
         raise MindError(f"{origin}:1: the file is empty; a map begins with `# Mind Map v0.1` or `@MM0.1`")
