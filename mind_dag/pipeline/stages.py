@@ -74,6 +74,7 @@ STAGES: tuple[Stage, ...] = (
         inputs=("raw_events",),
         tables=("entities", "project_state"),
         settings=_configs,
+        version=2,
         reread=write_feedback,
     ),
     Stage(
@@ -138,7 +139,7 @@ STAGES: tuple[Stage, ...] = (
         inputs=("facets", "sessions", "actions", "replies"),
         tables=("memories", "evidence", "conflicts"),
         settings=lambda run: (run.verdicts, run.look(all_instructions), pair_version(run)),
-        version=2,
+        version=3,
         before=forget_deleted_rules,
         again=consult_on_pairs,
     ),
@@ -199,6 +200,7 @@ STAGES: tuple[Stage, ...] = (
         inputs=("raw_events", "entities", "memories", "evidence"),
         tables=("documents",),
         settings=page_settings,
+        version=2,
         after=write_hook_pages,
     ),
     Stage(
