@@ -20,8 +20,8 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 from mind_dag.admin.demo import stage_demo
-from mind_dag.pipeline.running import index, run_stage
-from mind_dag.pipeline.stages import STAGES
+from mind_dag.pipeline.running import index, run_step
+from mind_dag.pipeline.steps import STEPS
 from mind_dag.settings.registry import Project, edit_registry
 from mind_dag.stages.render.mindmark.current import current_map
 from mind_dag.stages.render.mindmark.live import at_its_pressure
@@ -62,9 +62,9 @@ def append_turns(project: Path, numbers: range) -> Path:
 
 def stage_milliseconds(home: Path) -> float:
     run, spent = Run(home, embed=False), 0.0
-    for stage in STAGES:
+    for stage in STEPS:
         started = time.process_time()
-        run_stage(stage, run)
+        run_step(stage, run)
         spent += (time.process_time() - started) * (stage.name == "mindmark")
     return spent * 1000
 

@@ -23,14 +23,14 @@ import numpy as np
 import polars as pl
 
 from mind_dag.pipeline import running as pipeline
-from mind_dag.pipeline.stages import STAGES
+from mind_dag.pipeline.steps import STEPS
 from mind_dag.stages.run import Run
 from mind_dag.stages.search import embedding, erase, lexical_folder
 from mind_dag.stages.search.model import download, local_folder, model_id
 from mind_dag.stages.search.query import search
 from mind_dag.store.schemas import SHARD
 
-SEARCH_STAGES = [stage for stage in STAGES if stage.group == "search"]
+SEARCH_STAGES = [stage for stage in STEPS if stage.group == "search"]
 QUERIES = (
     "why did the database migration fail on staging",
     "never commit to main",
@@ -71,7 +71,7 @@ def build(run: Run) -> None:
             for held in (transaction.manifest.tables, transaction.manifest.stamps, transaction.manifest.shard_stamps):
                 held.pop(name, None)
     with median_of("first lexical index") as times, timed(times):
-        pipeline.build(SEARCH_STAGES[0], run)
+        pipeline.index(run, SEARCH_STAGES[:2])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     size = sum(path.stat().st_size for path in lexical_folder(run.home).iterdir()) / 2**20
     print(f"  {run.store.snapshot().rows('search_index'):,} items, {size:.0f} MB on disk, peak memory {peak:.0f} MB")
@@ -107,7 +107,7 @@ def append_turns(run: Run, count: int) -> None:
                 transaction.append("raw_events", turn)
             with timed(times):
                 for stage in SEARCH_STAGES:
-                    pipeline.run_stage(stage, run)
+                    pipeline.run_step(stage, run)
     print(f"  {len(os.listdir(lexical_folder(run.home)))} index files after {count:,} commits")
 
 

@@ -11,7 +11,7 @@ from mind_dag.core.repositories import name_of, within
 from mind_dag.sources.items import Action
 from mind_dag.sources.kinds import KINDS
 from mind_dag.sources.reading import Reading
-from mind_dag.stages.ingest.history import load_cursors
+from mind_dag.stages.ingest.cursors import load_cursors
 from mind_dag.stages.run import Run
 
 _FILES_SAMPLED = 30

@@ -18,6 +18,7 @@ from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest
 from mind_dag.core.redact import redact
 from mind_dag.core.repositories import absolute, within
+from mind_dag.pipeline import stamps
 from mind_dag.settings.config import Ignore
 from mind_dag.settings.purges import Purge, Purged, add_purge, purge_ids, read_purges
 from mind_dag.settings.registry import Project, Registry, edit_registry
@@ -88,7 +89,7 @@ class Import:
                         result.rows[table] += frame.height
                         advance(len(batch))
             if any(result.rows.values()):
-                transaction.manifest.stamps.pop(ignoring.STAMP, None)
+                stamps.forget(transaction, stamps.IGNORED)
             exported_settings.merge_gotchas(run.home, self._gotchas, purged)
         result.rows["verdicts"] = self._add_verdicts(purged)
         return result

@@ -16,7 +16,7 @@ from mind_dag.settings.phrases import SHORTEST, folded, phrase_of, salted
 from mind_dag.settings.purges import Purge, Purged, letters_of
 from mind_dag.settings.verdicts import after_purges, read_verdicts
 from mind_dag.sources.kinds import KINDS
-from mind_dag.stages.ingest.history import load_cursors
+from mind_dag.stages.ingest.cursors import load_cursors
 from mind_dag.stages.ingest.ignoring import HIDDEN, RECORD_TABLES
 from mind_dag.stages.ingest.purging import MIRRORED, WORDED_COLUMNS, purged_rows
 from mind_dag.stages.run import Run

@@ -45,9 +45,9 @@ def coordinate(broker: str | None, database: str | None, no_embed: bool) -> None
 
     from mind_dag.cli.terminal import note
     from mind_dag.cluster import jobs
-    from mind_dag.cluster.folder import Folder
     from mind_dag.core.plurals import counted
     from mind_dag.defs.cluster.job import fan_out
+    from mind_dag.pipeline.chunks.folder import Folder
 
     run = new_run(embed=not no_embed, consult=True)
     if not (run.registry.projects or run.registry.sources or run.store.snapshot().manifest.generation):

@@ -43,8 +43,9 @@ def doctor(repair: bool, as_json: bool) -> None:
 
 def _repair() -> None:
     from mind_dag.cli.terminal import note
+    from mind_dag.pipeline.building import rebuild
     from mind_dag.pipeline.repair import repair
-    from mind_dag.pipeline.running import index, rebuild
+    from mind_dag.pipeline.running import index
 
     run, repaired = new_run(), False
     for line in repair(run, rebuild):

@@ -50,6 +50,7 @@ def search(
     from mind_dag.cli.terminal import note, print_json
     from mind_dag.core.home import mind_home
     from mind_dag.stages.search.conversation import open_hit
+    from mind_dag.stages.search.opening import was_indexed
     from mind_dag.stages.search.query import search as find
     from mind_dag.stages.timeline.periods import parse_period
     from mind_dag.store import Store
@@ -80,7 +81,7 @@ def search(
         print_json(hits)
     elif hits:
         _show(hits, whole=opened is not None, with_project=not project)
-    if not hits and "search_index" not in Store(home).snapshot().manifest.stamps:
+    if not hits and not was_indexed(Store(home).snapshot()):
         note("Nothing is indexed yet. Run `mind init` in a project, or `mind index`.")
     elif not (hits or as_json):
         note("Nothing found" + (" in this project: --all searches everything." if project else "."))

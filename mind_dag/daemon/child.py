@@ -42,13 +42,11 @@ class _Reporter(Reporter):
 def _index(home: Path, reporter: Reporter, report: Report, *, slow: bool) -> None:
     from mind_dag.pipeline import running as pipeline
     from mind_dag.stages.extract.replies import failures, uses_model
-    from mind_dag.stages.ingest.saves import ingest_saves
 
     run = Run(home, embed=slow, consult=slow, origin="daemon", reporter=reporter)
     before = run.store.snapshot()
     if not (run.registry.projects or run.registry.sources or before.manifest.generation):
         return
-    ingest_saves(run)
     pipeline.index(run)
     after = run.store.snapshot()
     public = (name for name, table in TABLES.items() if table.public)

@@ -10,8 +10,9 @@ import dagster as dg
 
 from mind_dag.daemon.child import loggable
 from mind_dag.defs.resource import MindStore, discreetly
-from mind_dag.pipeline.running import run_stage
-from mind_dag.pipeline.stages import STAGES, Stage
+from mind_dag.pipeline.running import run_step
+from mind_dag.pipeline.step import Stage, Step
+from mind_dag.pipeline.steps import STEPS
 from mind_dag.stages.render.inert import code
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import SQL_TYPES, TABLES
@@ -24,10 +25,9 @@ _PREVIEWED = ("claude_md", "mindmark")
 _MOST_PREVIEWS, _PREVIEW_COLUMNS = 3, 120
 
 
-def assets_of(stage: Stage) -> dict[str, str]:
+def assets_of(stage: Step) -> dict[str, str]:
     """Each asset that a stage makes, and the table behind it."""
-    tables = {stage.name if table == "documents" else table: table for table in stage.tables if TABLES[table].public}
-    return tables | ({"problems": "problems"} if stage.name == "raw_events" else {})
+    return {stage.name if table == "documents" else table: table for table in stage.tables if TABLES[table].public}
 
 
 def metadata_of(snapshot: Snapshot, asset: str, table: str) -> dict[str, Any]:
@@ -57,14 +57,14 @@ def _fenced(path: str, text: str) -> str:
 
 
 # Reading the sources is part of `raw_events`, and it stores the tool calls too.
-_MADE_BY = {table: asset for stage in STAGES for asset, table in assets_of(stage).items()} | {
+_MADE_BY = {table: asset for stage in STEPS for asset, table in assets_of(stage).items()} | {
     "action_records": "raw_events"
 }
 # Outputs share a table, so a stage cannot name another output among its inputs.
 _ALSO_READS = {"hooks": {"claude_md"}}
 
 
-def _spec(stage: Stage, asset: str, table: str) -> dg.AssetSpec:
+def _spec(stage: Step, asset: str, table: str) -> dg.AssetSpec:
     columns = [dg.TableColumn(name, SQL_TYPES[kind]) for name, kind in TABLES[table].columns.items()]
     return dg.AssetSpec(
         asset,
@@ -72,19 +72,19 @@ def _spec(stage: Stage, asset: str, table: str) -> dg.AssetSpec:
         group_name=stage.group,
         description=stage.description if asset == stage.name else TABLES[table].row,
         kinds={"markdown"} if table == "documents" else {"parquet", "polars"},
-        code_version=str(stage.version),
+        code_version=str(stage.version) if isinstance(stage, Stage) else None,
         metadata={"dagster/column_schema": dg.TableSchema(columns), "table": table, "a row": TABLES[table].row},
     )
 
 
-def stage_asset(stage: Stage) -> dg.AssetsDefinition:
+def stage_asset(stage: Step) -> dg.AssetsDefinition:
     made = assets_of(stage)
 
     @dg.multi_asset(name=stage.name, specs=[_spec(stage, *pair) for pair in made.items()], can_subset=True)
     def materialize(context: dg.AssetExecutionContext, store: MindStore) -> Iterator[dg.MaterializeResult[Any]]:
         def work() -> dict[str, dict[str, Any]]:
             run, started = store.new_run(), time.monotonic()
-            run_stage(stage, run)
+            run_step(stage, run)
             for warning in run.reporter.warnings:
                 context.log.warning(loggable(warning))
             snapshot, seconds = run.store.snapshot(), round(time.monotonic() - started, 3)

@@ -10,13 +10,13 @@ from mind_dag.defs.assets import assets_of, metadata_of
 from mind_dag.defs.resource import MindStore
 from mind_dag.pipeline.freshness import pending_work
 from mind_dag.pipeline.journal import Entry, runs_since
-from mind_dag.pipeline.stages import STAGES
+from mind_dag.pipeline.steps import STEPS
 from mind_dag.store import Snapshot
 
 index_job = dg.define_asset_job("index", description="Everything that `mind index` does.")
 
 _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
-_STAGES = {stage.name: stage for stage in STAGES}
+_STAGES = {stage.name: stage for stage in STEPS}
 _MAX_REPORTED = 200
 # A run that died with its server stays "started" for good, and must not hold the sensor up for ever.
 _LONGEST_WAIT_SECONDS = 120

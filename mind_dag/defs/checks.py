@@ -10,7 +10,7 @@ from mind_dag.core.bundled import data_path
 from mind_dag.defs.assets import assets_of
 from mind_dag.defs.resource import MindStore, discreetly
 from mind_dag.pipeline import checks
-from mind_dag.pipeline.stages import STAGES
+from mind_dag.pipeline.steps import STEPS
 from mind_dag.stages.extract.direct import judge_records, read_turns
 from mind_dag.stages.extract.scoring import evaluate
 from mind_dag.stages.run import Run
@@ -25,7 +25,7 @@ _CHECKS: dict[tuple[str, str], tuple[str, Callable[[Snapshot], checks.Violations
             "Every file has the declared columns and types.",
             partial(checks.wrong_schemas, table=table),
         )
-        for stage in STAGES
+        for stage in STEPS
         for asset, table in assets_of(stage).items()
     },
     ("facets", "quotes_found"): ("Every facet's quote is in its event.", checks.unfounded_quotes),

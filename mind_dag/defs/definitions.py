@@ -3,14 +3,14 @@
 import dagster as dg
 
 from mind_dag.defs import automation, checks
-from mind_dag.defs.assets import stage_asset
+from mind_dag.defs.assets import assets_of, stage_asset
 from mind_dag.defs.resource import MindStore
-from mind_dag.pipeline.stages import STAGES
+from mind_dag.pipeline.steps import STEPS
 
 
 def build_definitions(store: MindStore | None = None) -> dg.Definitions:
     return dg.Definitions(
-        assets=[stage_asset(stage) for stage in STAGES],
+        assets=[stage_asset(stage) for stage in STEPS if assets_of(stage)],
         asset_checks=[checks.invariants, checks.extraction_quality],
         jobs=[automation.index_job],
         sensors=[automation.changed_files, automation.runs_elsewhere],

@@ -20,8 +20,9 @@ from mind_dag.core.home import (
     MEMORY_FOLDER,
     MINDMARK_FOLDER,
 )
-from mind_dag.pipeline.running import rebuild
-from mind_dag.pipeline.stages import STAGES
+from mind_dag.pipeline import stamps
+from mind_dag.pipeline.building import rebuild
+from mind_dag.pipeline.steps import STAGES
 from mind_dag.publish.blocks import publish
 from mind_dag.publish.hand_edits import forget_deleted_rules
 from mind_dag.publish.ledger import load_ledger, save_ledger
@@ -29,11 +30,12 @@ from mind_dag.settings.purges import Purge, Purged, add_purge, purge_ids, read_p
 from mind_dag.settings.registry import edit_registry
 from mind_dag.settings.verdicts import purge_verdicts
 from mind_dag.stages import search
-from mind_dag.stages.ingest.history import purge_cursors
+from mind_dag.stages.extract.replies import FAILURES
+from mind_dag.stages.ingest.cursors import purge_cursors
 from mind_dag.stages.ingest.ignoring import RECORD_TABLES
 from mind_dag.stages.ingest.purging import purged_rows, without_purged
-from mind_dag.stages.ingest.stage import PURGED
 from mind_dag.stages.run import Run
+from mind_dag.stages.search.indexing import drop_unused_vectors
 from mind_dag.store import Transaction
 from mind_dag.store.transaction import frame_of
 
@@ -42,8 +44,6 @@ _COPIES = (BACKUPS_FOLDER, EDITS_FOLDER, DAMAGED_FOLDER, CLUSTER_FOLDER)
 # The stages that follow write these again from `documents`.
 _RENDERED = (MEMORY_FOLDER, HOOKS_FOLDER, MINDMARK_FOLDER)
 _LOOSE_ENDINGS = (".prompt", ".reply", ".damaged", TEMPORARY_SUFFIX)
-# A model's error may quote the turn that it was asked about.
-_FAILURES = "analysis_failures"
 
 
 def record_purge(run: Run, purge: Purge) -> None:
@@ -62,13 +62,14 @@ def finish_purges(run: Run) -> None:
         with run.store.write() as transaction:
             ids, marker = purge_ids(run.home), unfinished_marker(run.home)
             changed = _purge_primary_data(run, transaction, Purged(read_purges(run.home)))
-            transaction.manifest.stamps[PURGED] = digest(ids)
+            stamps.put(transaction, stamps.PURGED, digest(ids))
             if not (changed or marker.exists()):
                 return
             write_atomic(marker, b"")
             # In the same commit, so that no reader or other run meets a table that still has the text.
-            transaction.manifest.state.pop(_FAILURES, None)
+            transaction.manifest.state.pop(FAILURES, None)  # a model's error may quote the turn
             rebuild(_quiet(run), transaction, [table for stage in STAGES for table in stage.tables])
+            drop_unused_vectors(transaction)
         _rewrite_blocks(run)
         with run.store.write() as transaction:
             _forget_old_blocks(run, transaction)

@@ -1,17 +1,19 @@
-"""Which stages a run would have work for, found without doing any."""
+"""Which steps a run would have work for, found without doing any."""
 
 from pathlib import Path
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, signature
 from mind_dag.core.markers import read_block
-from mind_dag.pipeline.running import stamp_of
-from mind_dag.pipeline.stages import STAGES, Stage
+from mind_dag.pipeline import stamps
+from mind_dag.pipeline.building import stamp_of
+from mind_dag.pipeline.reading import remembered_changed
+from mind_dag.pipeline.step import Step
+from mind_dag.pipeline.steps import STAGES, STEPS
 from mind_dag.publish.ledger import distinct_files, load_ledger
+from mind_dag.stages.ingest.cursors import changed_files, load_cursors
 from mind_dag.stages.ingest.discovery import source_files
-from mind_dag.stages.ingest.history import changed_files, load_cursors
 from mind_dag.stages.ingest.projects import changed_projects
-from mind_dag.stages.ingest.remembered import remembered_changed
 from mind_dag.stages.run import Run
 
 
@@ -22,8 +24,8 @@ def _block_in(path: str) -> str | None:
         return None
 
 
-def pending_work(run: Run) -> tuple[list[Stage], str]:
-    """The affected stages in order, and a fingerprint of what affects them."""
+def pending_work(run: Run) -> tuple[list[Step], str]:
+    """The affected steps in order, and a fingerprint of what affects them."""
     snapshot = run.store.snapshot()
     if not (run.registry.projects or run.registry.sources or run.verdicts or snapshot.manifest.generation):
         return [], ""
@@ -35,12 +37,14 @@ def pending_work(run: Run) -> tuple[list[Stage], str]:
     edited = [
         (path, signature(path)) for path, held in distinct_files(load_ledger(snapshot)) if _block_in(path) != held.body
     ]
-    stamps = {stage.name: stamp_of(stage, run, snapshot) for stage in STAGES}
-    stages = []
-    for stage in STAGES:
-        outdated = snapshot.manifest.stamps.get(stage.name) != stamps[stage.name]
-        # An edit to a block may be a rule to forget.
-        if outdated or changed.intersection(stage.inputs) or (edited and stage.name == "memories"):
-            stages.append(stage)
-            changed.update(stage.tables)
-    return stages, digest(files, projects, stamps, run.verdicts, edited)
+    now = {stage.name: stamp_of(stage, run, snapshot) for stage in STAGES}
+    due = {name for name, stamp in now.items() if stamps.held(snapshot, name) != stamp}
+    due |= {"records"} if changed else set()
+    # An edit to a block may be a rule to forget.
+    due |= {"verdicts", "memories"} if edited else set()
+    steps = []
+    for step in STEPS:
+        if step.name in due or changed.intersection(step.inputs):
+            steps.append(step)
+            changed.update(step.tables, [step.name])
+    return steps, digest(files, projects, now, run.verdicts, edited)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 
 from mind_dag.core.errors import MindError
-from mind_dag.pipeline import lost_verdicts
+from mind_dag.pipeline import lost_verdicts, stamps
 from mind_dag.settings.verdicts import SOURCE
 from mind_dag.sources.kinds import KINDS
 from mind_dag.sources.reading import Bookmark
-from mind_dag.stages.ingest.history import Cursor, load_cursors
+from mind_dag.stages.ingest.cursors import Cursor, load_cursors
 from mind_dag.stages.ingest.shards import MIRROR, REMEMBERED, destination, place_of, record_shard
 from mind_dag.stages.run import Run
 from mind_dag.store import Damage, DamagedFile, DamagedManifest, Transaction
@@ -24,8 +24,6 @@ PRIMARY_REMEDY = (
 )
 
 _CURSORS, _PROJECTS = "cursors", "projects"
-# The one stamp that records a fact about the data rather than work done.
-_REDACTOR = "redactor"
 _COPIES = {"records": "raw_events", "action_records": "actions"}
 _LABELS = {"notes": MIRROR, "comments": MIRROR, SOURCE: REMEMBERED}
 _FATES = {"replies": "the model is asked again", "problems": "they are found again if the files are still there"}
@@ -65,16 +63,9 @@ def _mend(run: Run, rebuild: Rebuild) -> None:
 
 def _discard(transaction: Transaction, found: list[Damage]) -> None:
     transaction.discard(found)
-    _forget_work_done(transaction)
+    stamps.forget_all_work(transaction)
     if any(damage.name == _CURSORS and not damage.part for damage in found):
         _rewind_cursors(transaction)
-
-
-def _forget_work_done(transaction: Transaction) -> None:
-    # Blanked rather than removed: a stage must still learn of the shards that have gone.
-    manifest = transaction.manifest
-    manifest.stamps = {name: stamp if name == _REDACTOR else "" for name, stamp in manifest.stamps.items()}
-    manifest.shard_stamps = {name: dict.fromkeys(stamps, "") for name, stamps in manifest.shard_stamps.items()}
 
 
 def _rewind_cursors(transaction: Transaction) -> None:
@@ -129,7 +120,7 @@ def _read_sources_again(transaction: Transaction) -> None:
     _rewind_cursors(transaction)
     transaction.manifest.state.pop(_PROJECTS, None)
     # Recovered rows may date from an older redactor.
-    transaction.manifest.stamps[_REDACTOR] = "0"
+    stamps.put(transaction, stamps.REDACTOR, "0")
 
 
 def _restore_manifest(run: Run) -> list[str]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from mind_dag.stages.extract.replies import uses_model
+from mind_dag.stages.ingest.cursors import changed_files, load_cursors
 from mind_dag.stages.ingest.discovery import source_files
-from mind_dag.stages.ingest.history import changed_files, load_cursors
 from mind_dag.stages.ingest.projects import changed_projects
 from mind_dag.stages.memory.reasons import NoteKind
 from mind_dag.stages.memory.review import list_memories

@@ -10,6 +10,7 @@ from mind_dag.core.files import TEMPORARY_SUFFIX, write_atomic
 from mind_dag.core.home import HOOK_PROJECTS_FOLDER, HOOKS_FOLDER
 from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
 from mind_dag.stages.run import Run
+from mind_dag.stages.tables import shard_versions
 from mind_dag.store import Snapshot
 from mind_dag.store.snapshot import content_hash
 
@@ -20,7 +21,7 @@ class _Written(Struct):
 
 
 def _version(snapshot: Snapshot, kind: str) -> int:
-    return sum(version for shard, version in snapshot.versions("documents").items() if shard.startswith(kind))
+    return sum(shard_versions(snapshot, kind).values())
 
 
 def _holds(path: str, expected: str) -> bool:
@@ -38,7 +39,7 @@ def write_own_files(run: Run, kind: str, folder: Path) -> None:
     if written.documents == _version(snapshot, kind) and all(_holds(*entry) for entry in written.hashes.items()):
         return
     with run.store.write() as transaction:
-        shards = [shard for shard in transaction.versions("documents") if shard.startswith(kind)]
+        shards = list(shard_versions(transaction, kind))
         documents = transaction.read("documents", shards).select("path", "content")
         contents = {path: content.encode() for path, content in documents.iter_rows()}
         written = _Written(_version(transaction, kind), {path: content_hash(held) for path, held in contents.items()})

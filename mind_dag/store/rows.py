@@ -140,6 +140,13 @@ class EntityRow(_Sharded):
     event_id: str
 
 
+@_table("note_checksums", public=False)
+class NoteChecksumRow(_Sharded):
+    """The checksum of one shard's notes, comments and commits."""
+
+    checksum: int
+
+
 @_table("project_state")
 class ProjectStateRow(_Sharded):
     """What a project's notes say of its state."""
@@ -337,6 +344,16 @@ class SummaryRow(_Sharded):
     last_day: date
     content: str
     stamp: str
+
+
+@_table("tallies", public=False)
+class TallyRow(_Sharded):
+    """How many of a table's rows in one shard have one value, and the time of the newest."""
+
+    counted: str
+    value: str
+    count: int
+    newest: int | None
 
 
 @_table("documents")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import hashlib
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -208,7 +208,7 @@ class Snapshot:
         return sizes
 
 
-def in_batches(shards: Collection[str], sizes: dict[str, float]) -> Iterator[list[str]]:
+def in_batches(shards: Collection[str], sizes: Mapping[str, float]) -> Iterator[list[str]]:
     """Shards in groups that fit in memory, however long the history."""
     batch: list[str] = []
     rows = 0.0

@@ -128,12 +128,6 @@ class Transaction(Snapshot):
         if held is None or content_hash(content) not in held.file:
             self.manifest.state[name] = self._write_blob(name, "json", content)
 
-    def stale_shards(self, stage: str, stamps: dict[str, str]) -> set[str]:
-        """The shards whose stamp differs from the stage's last run, or that are gone; notes the new stamps."""
-        before = self.manifest.shard_stamps.get(stage, {})
-        self.manifest.shard_stamps[stage] = dict(sorted(stamps.items()))
-        return {shard for shard in {*before, *stamps} if before.get(shard) != stamps.get(shard)}
-
     def commit(self) -> None:
         if self.manifest == self._committed:
             return

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from mind_dag.core.plurals import counted
-from mind_dag.stages.extract.analyses import PERSONAL_TYPES
+from mind_dag.stages.kinds import PERSONAL_KINDS
 from mind_dag.stages.memory.reasons import NoteKind
 from mind_dag.stages.memory.review import in_scope
 from mind_dag.stages.render.headings import Section, section_lines
@@ -112,7 +112,7 @@ def _left_out(
         return LeftOut(Reason.WRITTEN_DOWN, memory["omitted"])
     if memory["status"] == "candidate":
         return LeftOut(Reason.UNREVIEWED, memory["note"] or "the judge was not sure")
-    if not memory["project"] or memory["kind"] in PERSONAL_TYPES:
+    if not memory["project"] or memory["kind"] in PERSONAL_KINDS:
         return LeftOut(Reason.ABOUT_USER, "it never enters a project's file")
     if (memory["project"], rule_line(memory)) in in_blocks:
         return None

@@ -13,11 +13,11 @@ from mind_dag.core.home import prompt_version_file
 from mind_dag.settings.config import Extract
 from mind_dag.sources.channels import PERSONAL
 from mind_dag.stages.extract import llm
-from mind_dag.stages.extract.analyses import ANALYSES, Analysis
-from mind_dag.stages.extract.chunks import analyses_for, as_turn, typed_turns
+from mind_dag.stages.extract.chunks import as_turn, kinds_for, typed_turns
 from mind_dag.stages.extract.direct import SampleTurn, shown
 from mind_dag.stages.extract.scoring import Agreement, agreement
 from mind_dag.stages.extract.turns import Finding, Judgement, Turn
+from mind_dag.stages.kinds import KINDS, Kind
 from mind_dag.stages.run import Run
 from mind_dag.store.snapshot import in_batches
 from mind_dag.workbench import samples
@@ -74,8 +74,8 @@ def compare_cues(run: Run, cues: tuple[str, ...], muted: tuple[str, ...]) -> Com
     )
 
 
-def analysis_named(name: str) -> Analysis:
-    return next(analysis for analysis in ANALYSES if analysis.name == name)
+def analysis_named(name: str) -> Kind:
+    return next(kind for kind in KINDS.values() if kind.analysis == name)
 
 
 def earlier_prompts(home: Path, analysis: str) -> dict[str, str]:
@@ -113,8 +113,8 @@ class PromptTrial:
         self._prompts = [llm.Prompt(analysis, text.strip(), digest(text.strip())) for text in texts]
         decided = [r for r in samples.with_verdicts(run) if known.personal or r["source"] not in PERSONAL]
         self._sets = {
-            samples.BUNDLED: samples.for_analysis(samples.bundled(), known.facet_type, size),
-            samples.VERDICTS: samples.for_analysis(decided, known.facet_type, size),
+            samples.BUNDLED: samples.for_analysis(samples.bundled(), known.name, size),
+            samples.VERDICTS: samples.for_analysis(decided, known.name, size),
             samples.HISTORY: samples.from_history(run.store.snapshot(), size, personal=known.personal),
         }
 
@@ -161,7 +161,7 @@ def cost_of_redoing(run: Run, analysis: str, text: str) -> Cost:
     """Of judging the whole history with a new prompt. A long one is measured on a sample."""
     snapshot, known, turns = run.store.snapshot(), analysis_named(analysis), list[Turn]()
     for shards in in_batches(snapshot.versions("raw_events"), snapshot.shard_sizes("raw_events")):
-        turns += [as_turn(turn) for turn in typed_turns(snapshot, shards) if known in analyses_for(turn)]
+        turns += [as_turn(turn) for turn in typed_turns(snapshot, shards) if known in kinds_for(turn)]
     sample = sorted(turns, key=lambda turn: turn.id)[:300]
     tokens = llm.estimate_tokens(sample, [llm.Prompt(analysis, text, "")], run.config.extract)
     return Cost(tokens * len(turns) // max(len(sample), 1), len(turns), len(turns))

@@ -5,14 +5,9 @@ from datetime import datetime
 from pathlib import Path
 
 from mind_dag.core.plurals import counted
+from mind_dag.stages.kinds import KINDS
 
-TYPES = {
-    "self_preference": "Preference",
-    "self_correction": "Correction",
-    "workspace_convention": "Convention",
-    "self_knowledge": "About you",
-    "relationship_context": "People",
-}
+TYPES = {name: kind.label for name, kind in KINDS.items()}
 STATUSES = {"active": "Published", "candidate": "For review", "doubtful": "Near miss"}
 VERDICTS = {"accept": "Accepted", "edit": "Edited", "forget": "Rejected", "pin": "Pinned", "unpin": "Unpinned"}
 

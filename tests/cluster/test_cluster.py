@@ -16,8 +16,9 @@ from cluster_servers import PASSWORD, dump_database, postgres_server, redis_serv
 from servers import free_port, wait_until
 from support import block, write
 
-from mind_dag.cluster import embedding, jobs, judging
+from mind_dag.cluster import jobs
 from mind_dag.core.errors import MindError
+from mind_dag.pipeline.chunks import embedding, judging, results
 from mind_dag.stages.extract import llm, local
 from mind_dag.stages.run import Reporter, Run
 from mind_dag.stages.search import encoders
@@ -229,8 +230,8 @@ def test_workers_take_no_writer_lock_and_a_failed_run_keeps_their_parts(world, p
     def rest(folder):
         assert len(folder.todo()) <= len(sent) // 2
         work_on(folder)
-        jobs.commit(Run(world.mind_home), folder)
-        jobs.commit(Run(world.mind_home), folder)
+        results.commit(Run(world.mind_home), folder)
+        results.commit(Run(world.mind_home), folder)
 
     with pytest.raises(MindError, match="went away"):
         share_out(world, half)
@@ -282,7 +283,7 @@ def test_a_purge_during_the_run_holds(world, history):
     def purged_meanwhile(folder):
         work_on(folder)
         world.mind("purge", "--yes", "goes out tuesdays")
-        jobs.commit(Run(world.mind_home), folder)
+        results.commit(Run(world.mind_home), folder)
 
     with pytest.raises(MindError, match="A purge came"):
         share_out(world, purged_meanwhile)

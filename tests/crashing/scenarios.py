@@ -44,7 +44,7 @@ def first(world):
 
 def incremental(world):
     """New turns and notes, a rule deleted by hand, and a compaction of records whose transcript is gone."""
-    from mind_dag.stages.ingest.stage import ingest
+    from mind_dag.pipeline.reading import read_sources
     from mind_dag.stages.run import Run
 
     project, gone = _history(world)
@@ -53,7 +53,7 @@ def incremental(world):
     session, store = world.session(project, day=1), Store(world.mind_home)
     while len(store.snapshot().parts("records")) < MAX_SMALL_PARTS:
         session.assistant("One more step is done.")
-        ingest(Run(world.mind_home))
+        read_sources(Run(world.mind_home))
     session.user("Always run ruff before you commit.").bash("ruff check")
     write(project / NOTES, block(project, NOTES).replace("exports hang", "imports hang") + "going with redis\n")
     lines = (project / "CLAUDE.md").read_bytes().splitlines(keepends=True)

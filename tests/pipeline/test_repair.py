@@ -9,8 +9,8 @@ from support import block, commit, write
 
 from mind_dag import MindError
 from mind_dag.cli.app import mind
-from mind_dag.pipeline.running import run_stage
-from mind_dag.pipeline.stages import STAGES
+from mind_dag.pipeline.running import run_step
+from mind_dag.pipeline.steps import STEPS
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot, Store
 from mind_dag.store.schemas import TABLES
@@ -74,7 +74,7 @@ def test_a_single_stage_mends_its_inputs(world, project, store):
     expected = world.tables(), block(project)
     cut(store.snapshot().files("memories")[0])
     run = Run(world.mind_home, embed=False)
-    run_stage(next(stage for stage in STAGES if stage.name == "claude_md"), run)
+    run_step(next(stage for stage in STEPS if stage.name == "claude_md"), run)
     assert "rebuilt memories" in run.reporter.warnings[0]
     assert (world.tables(), block(project)) == expected
 
@@ -244,5 +244,5 @@ def test_every_command_refuses_a_newer_store_untouched(world, project, monkeypat
     assert not accepted, "\n".join(map(str, accepted.items()))
     assert len(commands) > 20
     with pytest.raises(MindError, match="format 99"):
-        run_stage(STAGES[-1], Run(world.mind_home))
+        run_step(STEPS[-1], Run(world.mind_home))
     assert world.file_times() == before

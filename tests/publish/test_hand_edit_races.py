@@ -3,8 +3,8 @@
 import pytest
 from support import block, write
 
-from mind_dag.pipeline.running import run_stage
-from mind_dag.pipeline.stages import STAGES
+from mind_dag.pipeline.running import run_step
+from mind_dag.pipeline.steps import STEPS
 from mind_dag.publish import hand_edits
 from mind_dag.stages.run import Run
 
@@ -39,10 +39,10 @@ def test_a_deletion_that_is_noticed_twice_takes_one_undo(world, project, session
 def test_a_deletion_in_the_middle_of_a_pass_counts(world, project, session):
     session.user("Always run ruff before you commit.")
     run = Run(world.mind_home, embed=False)
-    for stage in STAGES:
+    for stage in STEPS:
         if stage.name == "claude_md":
             delete_rule(project)
-        run_stage(stage, run)
+        run_step(stage, run)
     world.index()
     assert forgotten(world) and "run ruff" in block(project) and "pnpm" not in block(project)
 

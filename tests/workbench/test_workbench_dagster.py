@@ -9,7 +9,7 @@ from mind_dag.core.errors import MindError
 from mind_dag.defs.assets import stage_asset
 from mind_dag.defs.definitions import build_definitions
 from mind_dag.defs.resource import MindStore
-from mind_dag.pipeline.stages import STAGES
+from mind_dag.pipeline.steps import STEPS
 
 
 def logged(stage, **config):
@@ -32,13 +32,13 @@ def crash(run):
 
 @pytest.mark.parametrize(("trouble", "told"), [(warn, "notes.md: cannot"), (refuse, "notes.md"), (crash, "KeyError")])
 def test_no_quoted_text_reaches_the_logs(world, trouble, told):
-    log = logged(replace(STAGES[0], before=trouble))
+    log = logged(replace(STEPS[1], work=trouble))
     assert told in log and "diagnosis" not in log
 
 
 def test_a_bad_range_of_days_is_explained(world):
-    assert "first_day is March, which is not a day" in logged(STAGES[0], first_day="March")
-    assert "is after last_day" in logged(STAGES[0], first_day="2026-03-02", last_day="2026-03-01")
+    assert "first_day is March, which is not a day" in logged(STEPS[0], first_day="March")
+    assert "is after last_day" in logged(STEPS[0], first_day="2026-03-02", last_day="2026-03-01")
 
 
 def test_previews_show_the_block_and_the_map_and_nothing_personal(world, project):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mind_dag.admin.doctor.findings import Check, Finding, Subject, failure, ok, warning
 from mind_dag.sources.kinds import KINDS
+from mind_dag.stages.ingest.cursors import changed_files, load_cursors
 from mind_dag.stages.ingest.discovery import SourceFile, files_in, source_files
-from mind_dag.stages.ingest.history import changed_files, load_cursors
 
 _SHOWN = 5
 

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 import dagster as dg
 
 from mind_dag.cluster import jobs
-from mind_dag.cluster.folder import Folder
 from mind_dag.core.errors import MindError
 from mind_dag.core.home import mind_home
 from mind_dag.defs.cluster.executor import HERE, watched_celery
 from mind_dag.defs.cluster.servers import first_line, open_instance
+from mind_dag.pipeline.chunks import results
+from mind_dag.pipeline.chunks.folder import Folder
 from mind_dag.stages.run import Reporter, Run
 
 _FOLDER_TAG = "mind-dag/folder"
@@ -60,7 +61,7 @@ def commit(context: dg.OpExecutionContext, done: list[str]) -> None:
     folder = _folder(context)
     # A fault may quote text. The coordinator commits again after a failed run, and meets it outside Dagster.
     with contextlib.suppress(Exception):
-        jobs.commit(Run(folder.home), folder)
+        results.commit(Run(folder.home), folder)
         return
     raise dg.Failure("the commit failed; `mind cluster run` tells why")
 

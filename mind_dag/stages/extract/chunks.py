@@ -3,8 +3,8 @@
 import polars as pl
 
 from mind_dag.sources.channels import PERSONAL, WRITTEN
-from mind_dag.stages.extract.analyses import ANALYSES, Analysis
 from mind_dag.stages.extract.turns import Turn
+from mind_dag.stages.kinds import KINDS, Kind
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import SHARD, Row
 
@@ -31,5 +31,5 @@ def chunk_of(row: Row) -> str:
     return f"day:{row['ts'].astimezone().date()}" if row["source"] in PERSONAL else str(row["thread_id"])
 
 
-def analyses_for(row: Row) -> list[Analysis]:
-    return [analysis for analysis in ANALYSES if analysis.personal or row["source"] not in PERSONAL]
+def kinds_for(row: Row) -> list[Kind]:
+    return [kind for kind in KINDS.values() if kind.personal or row["source"] not in PERSONAL]

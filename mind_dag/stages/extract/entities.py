@@ -7,37 +7,37 @@ import polars as pl
 from mind_dag.core.files import digest, is_garbled
 from mind_dag.settings.config import Parser
 from mind_dag.stages.run import Run
-from mind_dag.store import Transaction
-from mind_dag.store.incremental import stale_batches
+from mind_dag.stages.tables import Frames, Plan, Tables, by_shard
 from mind_dag.store.schemas import SHARD, Row
 from mind_dag.store.transaction import frame_of, row_sums
 
 # Below this an entity is a guess from prose: it can be queried, but no agent is told it.
 SURE = 0.5
+_WRITTEN = pl.col("source").is_in(["notes", "comments", "git"])
 
 
-def build_entities(run: Run, transaction: Transaction) -> None:
-    def settings(project: str) -> object:
-        return run.config_for(project).parser, run.zone
+def build_note_checksums(run: Run, tables: Tables) -> Plan:
+    """Most changes are turns, and must not cost the parsing of every commit."""
 
-    built = {shard for shard, stamp in transaction.manifest.shard_stamps.get("entities", {}).items() if stamp}
-    parsed = transaction.manifest.shard_stamps.setdefault("entities:written", {})
-    for batch in stale_batches(transaction, "entities", ["raw_events"], settings):
-        written = transaction.read("raw_events", batch, where=pl.col("source").is_in(["notes", "comments", "git"]))
-        # Most changes are turns, and must not cost the parsing of every commit.
-        sums = row_sums(written)
-        stamps = {shard: digest(sums.get(shard), settings(shard)) for shard in batch}
-        shards = [shard for shard in batch if shard not in built or parsed.get(shard) != stamps[shard]]
-        parsed.update(stamps)
+    def build(shards: list[str]) -> Frames:
+        sums = row_sums(tables.read("raw_events", shards, where=_WRITTEN))
+        return {"note_checksums": frame_of("note_checksums", ({SHARD: s, "checksum": sums[s]} for s in sorted(sums)))}
+
+    return by_shard(tables, ["raw_events"], build)
+
+
+def build_entities(run: Run, tables: Tables) -> Plan:
+    def build(shards: list[str]) -> Frames:
         entities: list[Row] = []
         states: list[Row] = []
-        changed = written.filter(pl.col(SHARD).is_in(shards)).sort("ts", "event_id")
-        for (project,), events in changed.group_by(SHARD, maintain_order=True):
+        written = tables.read("raw_events", shards, where=_WRITTEN).sort("ts", "event_id")
+        for (project,), events in written.group_by(SHARD, maintain_order=True):
             entities += _entities(events, run.config_for(str(project)).parser, states)
-        transaction.replace("entities", frame_of("entities", entities), shards)
-        transaction.replace("project_state", frame_of("project_state", states), shards)
-    for gone in parsed.keys() - transaction.versions("raw_events").keys():
-        del parsed[gone]
+        return {"entities": frame_of("entities", entities), "project_state": frame_of("project_state", states)}
+
+    checksums = tables.versions("note_checksums")
+    basis = {shard: (checksum, run.config_for(shard).parser, run.zone) for shard, checksum in checksums.items()}
+    return Plan(basis, build, tables.shard_sizes("raw_events"))
 
 
 def _entities(events: pl.DataFrame, parser: Parser, states: list[Row]) -> Iterator[Row]:

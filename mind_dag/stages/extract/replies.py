@@ -1,31 +1,24 @@
-"""Asking the chosen model about turns that it has not seen, with no lock held, and keeping its replies."""
+"""Which turns the chosen model has not seen, and its replies about them as rows of `replies`."""
 
 from __future__ import annotations
 
-import os
-import pkgutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest
-from mind_dag.core.home import CLUSTER_FOLDER
 from mind_dag.stages.extract.turns import Judgement, Turn
 from mind_dag.stages.run import Run
 from mind_dag.store.schemas import SHARD, Row
 from mind_dag.store.snapshot import in_batches
-from mind_dag.store.transaction import frame_of
 
 if TYPE_CHECKING:
     from mind_dag.stages.extract.llm import Backend
-    from mind_dag.store import Snapshot, Transaction
+    from mind_dag.store import Snapshot
 
-_STAMP, _FAILURES = "consulted", "analysis_failures"
-# Named rather than imported: it is needed only after a cluster run was killed.
-_RECOVER = "mind_dag.cluster.jobs:recover"
+FAILURES = "analysis_failures"
 
 
 class Outcome(msgspec.Struct):
@@ -64,12 +57,12 @@ def cached_replies(snapshot: Snapshot, turns: list[Row]) -> dict[str, str]:
 
 def failures(snapshot: Snapshot) -> dict[str, str]:
     """The last error for each turn whose call failed."""
-    return snapshot.state(_FAILURES, dict[str, str])
+    return snapshot.state(FAILURES, dict[str, str])
 
 
 def unanswered(run: Run, snapshot: Snapshot) -> dict[tuple[str, ...], list[Row]]:
     """Turns, newest first, grouped by the analyses that they still need, so that those share a call."""
-    from mind_dag.stages.extract.chunks import analyses_for, typed_turns
+    from mind_dag.stages.extract.chunks import kinds_for, typed_turns
 
     versions, waiting = model_versions(run), defaultdict(list)
     for shards in in_batches(snapshot.versions("raw_events"), snapshot.shard_sizes("raw_events")):
@@ -77,54 +70,13 @@ def unanswered(run: Run, snapshot: Snapshot) -> dict[tuple[str, ...], list[Row]]
         cached = cached_replies(snapshot, turns)
         for turn in turns:
             said = turn["event_id"], turn["text"]
-            names = [a.name for a in analyses_for(turn) if reply_key(*said, a.name, versions[a.name]) not in cached]
+            names = [kind.analysis for kind in kinds_for(turn)]
+            names = [name for name in names if reply_key(*said, name, versions[name]) not in cached]
             if names:
                 waiting[tuple(names)].append(turn)
     return {
         names: sorted(rows, key=lambda t: (t["ts"], t["event_id"]), reverse=True) for names, rows in waiting.items()
     }
-
-
-def stamp_of(run: Run, snapshot: Snapshot) -> str:
-    return digest(snapshot.version("raw_events"), model_versions(run))
-
-
-def consult(run: Run) -> None:
-    if run.consult and os.path.isdir(run.home / CLUSTER_FOLDER):
-        pkgutil.resolve_name(_RECOVER)(run)
-    if not (run.consult and uses_model(run)):
-        return
-    snapshot = run.store.snapshot()
-    stamp = stamp_of(run, snapshot)
-    if snapshot.manifest.stamps.get(_STAMP) == stamp:
-        return
-    with run.store.sole("consulting") as alone:
-        if alone:  # two processes would pay for the same turns twice
-            _consult(run, stamp)
-
-
-def _consult(run: Run, stamp: str) -> None:
-    from mind_dag.stages.extract import llm
-    from mind_dag.stages.extract.chunks import as_turn
-
-    waiting, settings, setbacks = unanswered(run, run.store.snapshot()), run.config.extract, []
-    try:
-        backend = llm.open_backend(settings, run.home)
-    except MindError as error:
-        run.reporter.warn(f"{error}; the local back end stands in")
-        return
-    with run.reporter.progress(f"Asking {settings.backend}", sum(map(len, waiting.values()))) as advance:
-        for names, rows in waiting.items():
-            for outcome in ask_about(run, backend, names, list(map(as_turn, rows))):
-                if outcome.error:
-                    setbacks.append(outcome)
-                    warn_of(run, outcome)
-                else:
-                    with run.store.write() as transaction:
-                        transaction.append("replies", frame_of("replies", outcome.rows))
-                advance(len(outcome.event_ids))
-    with run.store.write() as transaction:
-        conclude(transaction, setbacks, None if setbacks else stamp)
 
 
 def ask_about(run: Run, backend: Backend, names: tuple[str, ...], turns: Sequence[Turn]) -> Iterator[Outcome]:
@@ -143,24 +95,12 @@ def ask_about(run: Run, backend: Backend, names: tuple[str, ...], turns: Sequenc
 
 def _reply_rows(judged: Iterable[tuple[Turn, Judgement]], versions: dict[str, str]) -> Iterator[Row]:
     from mind_dag.core.redact import redact
-    from mind_dag.stages.extract.analyses import ANALYSES
+    from mind_dag.stages.kinds import KINDS
 
     for turn, judgement in judged:
-        for analysis in (analysis for analysis in ANALYSES if analysis.name in versions):
-            own = [finding for finding in judgement.findings if finding.facet_type == analysis.facet_type]
+        for kind in (kind for kind in KINDS.values() if kind.analysis in versions):
+            own = [finding for finding in judgement.findings if finding.facet_type == kind.name]
             found = tuple(msgspec.structs.replace(finding, text=redact(finding.text)) for finding in own)
             reply = msgspec.json.encode(Judgement(judgement.score, found)).decode()
-            key = reply_key(turn.id, turn.text, analysis.name, versions[analysis.name])
+            key = reply_key(turn.id, turn.text, kind.analysis, versions[kind.analysis])
             yield {"key": key, "event_id": turn.id, "reply": reply, SHARD: "turns"}
-
-
-def warn_of(run: Run, setback: Outcome) -> None:
-    run.reporter.warn(f"{run.config.extract.backend}: {setback.error}; these turns are asked about again later")
-
-
-def conclude(transaction: Transaction, setbacks: Iterable[Outcome], stamp: str | None) -> None:
-    """Note the failures, and with a stamp that nothing is left to ask."""
-    failed = {event: outcome.error for outcome in setbacks if not outcome.waiting for event in outcome.event_ids}
-    transaction.put_state(_FAILURES, failed)
-    if stamp:
-        transaction.manifest.stamps[_STAMP] = stamp

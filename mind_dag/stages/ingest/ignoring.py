@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
     from mind_dag.store import Transaction
 
-STAMP = "ignored"
 HIDDEN = {"records": "ignored_records", "action_records": "ignored_action_records"}
 RECORD_TABLES = (*HIDDEN, *HIDDEN.values())
 # Their records are made again from the user's files, and so need no keeping.
@@ -37,7 +36,7 @@ _PHONE = re.compile(r"\+?[\d\s().-]{7,}")
 _COLUMNS = ("source", "thread_id", "path", "cwd", "repo", "file", "author", "role")
 
 
-def ignore_stamp(run: Run) -> str:
+def ignore_digest(run: Run) -> str:
     """Changes when the rules might match something else. Empty with no rules."""
     rules, registry = run.config.ignore, run.registry
     placement = rules.projects and ([project.path for project in registry.projects], registry.aliases)
@@ -47,7 +46,7 @@ def ignore_stamp(run: Run) -> str:
 class Ignored:
     def __init__(self, run: Run) -> None:
         rules = run.config.ignore
-        self.stamp, self._resolver = ignore_stamp(run), run.resolver
+        self.digest, self._resolver = ignore_digest(run), run.resolver
         try:
             self._has_project, self.has_path = place_matchers(rules)
         except ValueError as error:
@@ -56,13 +55,13 @@ class Ignored:
         self._has_person = cache(self._names_person)
 
     def __bool__(self) -> bool:
-        return bool(self.stamp)
+        return bool(self.digest)
 
     def has_project(self, cwd: str | None, repo: str | None) -> bool:
         return any(map(self._has_project, (cwd, repo, self._resolver.project(cwd, repo))))
 
     def matches(self, row: Mapping[str, Any]) -> bool:
-        if not self.stamp:
+        if not self.digest:
             return False
         return (
             self.has_project(row["cwd"], row["repo"])

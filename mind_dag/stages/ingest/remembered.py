@@ -8,10 +8,9 @@ from mind_dag.core.files import digest
 from mind_dag.core.home import VERDICTS_FILE
 from mind_dag.settings.verdicts import SOURCE, Verdict
 from mind_dag.sources.items import Event
-from mind_dag.stages.ingest.ignoring import ignore_stamp
+from mind_dag.stages.ingest.ignoring import ignore_digest
 from mind_dag.stages.ingest.shards import REMEMBERED, labelled_shard, place_of
 from mind_dag.stages.run import Run
-from mind_dag.store import Snapshot
 from mind_dag.store.schemas import SHARD
 
 if TYPE_CHECKING:
@@ -22,13 +21,9 @@ def _stated(run: Run) -> list[Verdict]:
     return [verdict for verdict in run.verdicts if verdict.action in ("remember", "suggest") and not verdict.quotes]
 
 
-def _stamp(run: Run) -> str:
+def remembered_digest(run: Run) -> str:
     stated = [(verdict.id, verdict.text, verdict.project) for verdict in _stated(run)]
-    return digest(stated) + (ignore_stamp(run) if stated else "")
-
-
-def remembered_changed(run: Run, snapshot: Snapshot) -> bool:
-    return snapshot.manifest.stamps.get(REMEMBERED, digest([])) != _stamp(run)
+    return digest(stated) + (ignore_digest(run) if stated else "")
 
 
 def ingest_remembered(run: Run, sink: Sink) -> None:
@@ -51,4 +46,3 @@ def ingest_remembered(run: Run, sink: Sink) -> None:
         rows.append(row | {SHARD: labelled_shard(verdict.project, REMEMBERED)})
     shards = [shard for shard in transaction.versions("records") if place_of(shard)[2] == REMEMBERED]
     transaction.replace("records", sink.admitted(rows), shards)
-    transaction.manifest.stamps[REMEMBERED] = _stamp(run)

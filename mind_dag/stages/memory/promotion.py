@@ -2,7 +2,7 @@
 
 from mind_dag.settings.verdicts import Verdict
 from mind_dag.stages.memory.reasons import Note, NoteKind
-from mind_dag.stages.memory.statements import Group, Judge, Statement, grouped
+from mind_dag.stages.memory.statements import Comparer, Group, Statement, grouped
 from mind_dag.stages.memory.synthesis import Memory, apply_verdict, memory_of
 
 # In front of the id of the earliest statement, which its project's memory already has.
@@ -10,11 +10,11 @@ PROMOTED = "u"
 
 
 def user_memories(
-    own: list[Statement], in_projects: list[Statement], verdicts: list[Verdict], judge: Judge
+    own: list[Statement], in_projects: list[Statement], verdicts: list[Verdict], comparer: Comparer
 ) -> list[Memory]:
     memories, borrowed = [], set(in_projects)
     on_promoted = [verdict for verdict in verdicts if verdict.memory_id.startswith(PROMOTED)]
-    for group in grouped([*own, *in_projects], judge):
+    for group in grouped([*own, *in_projects], comparer):
         if not borrowed.issuperset(group.statements) or _is_shared(group):
             memory = memory_of(group, [])
             if not borrowed.isdisjoint(group.statements):
@@ -24,7 +24,7 @@ def user_memories(
             said = {(s.event_id, s.quote) for s in group.statements}
             for verdict in on_promoted:
                 same_words = any((quote.event_id, quote.quote) in said for quote in verdict.quotes)
-                if same_words or judge(verdict.text, memory.text) == "same":
+                if same_words or comparer(verdict.text, memory.text) == "same":
                     apply_verdict(memory, verdict)
             memories.append(memory)
     return memories

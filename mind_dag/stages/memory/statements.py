@@ -42,7 +42,7 @@ class Group:
     wordings: list[str] = field(default_factory=list)
 
 
-class Judge:
+class Comparer:
     """Compares two rules: by a model's cached reply where there is one, and else by their words."""
 
     def __init__(self, replies: dict[str, str] | None = None, version: str = "") -> None:
@@ -84,7 +84,7 @@ def overlap(one: str, other: str) -> bool:
     return shared >= 0.7 * min(len(one), len(other))
 
 
-def grouped(statements: Iterable[Statement], judge: Judge) -> list[Group]:
+def grouped(statements: Iterable[Statement], comparer: Comparer) -> list[Group]:
     """In order of time, each statement joins the first group that says the same, or starts one."""
     groups: list[Group] = []
     index, by_text, by_event = TopicIndex(), dict[str, int](), defaultdict[str, list[tuple[str, int]]](list)
@@ -97,7 +97,7 @@ def grouped(statements: Iterable[Statement], judge: Judge) -> list[Group]:
             if statement.text in by_text:
                 yield by_text[statement.text]
             for number in index.alike(statement.text):
-                relations = {judge(wording, statement.text) for wording in groups[number].wordings[:_WORDINGS]}
+                relations = {comparer(wording, statement.text) for wording in groups[number].wordings[:_WORDINGS]}
                 if "same" in relations and "reversal" not in relations:
                     yield number
 

@@ -9,7 +9,7 @@ from mind_dag.settings.verdicts import Verdict
 from mind_dag.stages.extract.local import could_be_rule, permits, stands_alone
 from mind_dag.stages.memory.compare import overturns_part, stated_in, topics
 from mind_dag.stages.memory.reasons import Note, NoteKind, Omission, OmissionKind
-from mind_dag.stages.memory.statements import Group, Judge, Statement, TopicIndex
+from mind_dag.stages.memory.statements import Comparer, Group, Statement, TopicIndex
 
 THREADS_THAT_MAKE_A_RULE = 3
 # Later sessions in its project after which a memory said once has half its confidence. Repeats stretch it.
@@ -106,25 +106,25 @@ def _fade(memory: Memory, later_sessions: int, session_starts: Sequence[datetime
         memory.changed_at = session_starts[HALF_LIFE_SESSIONS * max(memory.support, 1) - later_sessions]
 
 
-def settle(memories: list[Memory], judge: Judge, compatible: set[frozenset[str]]) -> list[Doubt]:
+def settle(memories: list[Memory], comparer: Comparer, compatible: set[frozenset[str]]) -> list[Doubt]:
     """Let newer rules supersede those that they contradict, and return the pairs that cannot be called."""
     ordered = sorted((m for m in memories if m.status != "forgotten"), key=lambda m: (m.affirmed_at, m.memory_id))
     index, doubts = TopicIndex(), []
     for number, newer in enumerate(ordered):
         for older in (ordered[earlier] for earlier in index.alike(newer.text)):
             if older.status != "superseded" and frozenset((older.text, newer.text)) not in compatible:
-                doubts += _weigh(older, newer, judge)
+                doubts += _weigh(older, newer, comparer)
         if newer.status != "doubtful":
             index.add(number, newer.text)
     return [doubt for doubt in doubts if {doubt.older.status, doubt.newer.status} <= {"active", "candidate"}]
 
 
-def _weigh(older: Memory, newer: Memory, judge: Judge) -> list[Doubt]:
+def _weigh(older: Memory, newer: Memory, comparer: Comparer) -> list[Doubt]:
     one_breath = older.best.event_id == newer.best.event_id
     different_agents = older.best.agent and newer.best.agent and older.best.agent != newer.best.agent
     if one_breath or different_agents or (newer.status == "doubtful" and older.status != "active"):
         return []
-    relation = judge(older.text, newer.text)
+    relation = comparer(older.text, newer.text)
     if relation == "reversal":
         usable = newer.best.origin == "user" and could_be_rule(newer.text) and stands_alone(newer.text)
         if newer.status == "doubtful" and (usable or (newer.best.origin == "user" and permits(newer.text))):
@@ -145,7 +145,7 @@ def _weigh(older: Memory, newer: Memory, judge: Judge) -> list[Doubt]:
         return [Doubt(older, newer, "conflict")]
     elif relation in ("unsure", "same"):
         return [Doubt(older, newer, "unsure")]
-    elif not judge.answered(older.text, newer.text):
+    elif not comparer.answered(older.text, newer.text):
         one, other = topics(older.text), topics(newer.text)
         if len(one & other) >= 0.3 * min(len(one), len(other)):
             return [Doubt(older, newer, "alike")]

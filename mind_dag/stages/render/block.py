@@ -6,13 +6,12 @@ from datetime import date
 from mind_dag.core.files import digest
 from mind_dag.stages.extract.gotchas import Gotcha, matching
 from mind_dag.stages.render import sections
-from mind_dag.stages.render.block_inputs import Surroundings, global_gotchas, surroundings
+from mind_dag.stages.render.block_inputs import ProjectSetup, global_gotchas, project_setups
 from mind_dag.stages.render.facts import Facts, gather
 from mind_dag.stages.render.headings import Section
 from mind_dag.stages.run import Run
-from mind_dag.store import Transaction
+from mind_dag.stages.tables import DOCUMENT_SHARDS, Frames, Plan, Tables
 from mind_dag.store.schemas import SHARD
-from mind_dag.store.snapshot import in_batches
 from mind_dag.store.transaction import frame_of
 
 MAX_BLOCK_BYTES = 5000
@@ -22,19 +21,20 @@ _NOTES_HINT = (
     "To remember something for later sessions, add a line to `.mind/MEMORY.md` under a `## YYYY-MM-DD` heading: "
     "`decided: X because Y`, `problem:`, `fixed:`, `learned:` or `next:`."
 )
+_SHARDS = DOCUMENT_SHARDS["claude_md"]
 _INPUTS = ("raw_events", "actions", "memories", "entities", "project_state", "habits", "sessions")
 
 
-def render_block(facts: Facts, around: Surroundings, gotchas: list[Gotcha], today: date) -> str:
+def render_block(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: date) -> str:
     """Empty when there is nothing to tell."""
-    limits, matched = around.limits, matching(gotchas, [*sections.stack_of(facts, around), *around.stack])
+    limits, matched = setup.limits, matching(gotchas, [*sections.stack_of(facts, setup), *setup.stack])
     content = {
         Section.SESSION: list(sections.session_context(facts)),
-        Section.STATE: list(sections.project_state(facts, around)),
+        Section.STATE: list(sections.project_state(facts, setup)),
         Section.RULES: sections.working_rules(facts)[: limits.max_rules],
         Section.COMMANDS: list(sections.commands(facts)),
         Section.DECISIONS: list(sections.recent_decisions(facts))[: limits.max_decisions],
-        Section.OPEN_LOOPS: list(sections.open_loops(facts, around, today))[: limits.max_open_loops],
+        Section.OPEN_LOOPS: list(sections.open_loops(facts, setup, today))[: limits.max_open_loops],
         Section.GOTCHAS: list(sections.gotchas(facts, matched))[: limits.max_gotchas],
         Section.CONTINUE: list(sections.continue_from(facts)),
     }
@@ -42,7 +42,7 @@ def render_block(facts: Facts, around: Surroundings, gotchas: list[Gotcha], toda
         parts = [
             f"## {title}\n" + "\n".join(f"- {line}" for line in lines) for title, lines in content.items() if lines
         ]
-        block = "\n\n".join([*parts, _NOTES_HINT] if around.has_notes else parts)
+        block = "\n\n".join([*parts, _NOTES_HINT] if setup.has_notes else parts)
         # A line end may become two bytes in the user's file.
         if len(block.encode()) + block.count("\n") <= MAX_BLOCK_BYTES - _RESERVED_BYTES:
             return block
@@ -51,25 +51,27 @@ def render_block(facts: Facts, around: Surroundings, gotchas: list[Gotcha], toda
     return ""
 
 
-def build_blocks(run: Run, transaction: Transaction) -> None:
-    around, gotchas = run.seen(surroundings), global_gotchas(run)
+def build_blocks(run: Run, tables: Tables) -> Plan:
+    setups, gotchas = run.seen(project_setups), global_gotchas(run)
     common = digest(gotchas, run.today, run.zone)
-    stamps = {
-        f"block:{project}": digest([transaction.versions(table).get(project) for table in _INPUTS], seen, common)
-        for project, seen in around.items()
-    }
-    sizes = {f"block:{project}": size for project, size in transaction.shard_sizes("actions").items()}
-    for shards in in_batches(transaction.stale_shards("claude_md", stamps), sizes):
-        projects = [project for shard in shards if (project := shard.removeprefix("block:")) in around]
-        facts, rows = gather(transaction, projects), []
+
+    def build(shards: list[str]) -> Frames:
+        projects = [shard.removeprefix(_SHARDS) for shard in shards]
+        facts, rows = gather(tables, projects), []
         for project in projects:
-            block = render_block(facts[project], around[project], gotchas, run.today)
-            for target in around[project].targets if block else ():
-                hides_agents_md = target.startswith("CLAUDE") and around[project].relies_on_agents_md
+            block = render_block(facts[project], setups[project], gotchas, run.today)
+            for target in setups[project].targets if block else ():
+                hides_agents_md = target.startswith("CLAUDE") and setups[project].relies_on_agents_md
                 content = f"@AGENTS.md\n\n{block}" if hides_agents_md and not _is_agents_md(project, target) else block
                 row = {"path": os.path.join(project, target), "kind": "claude_md", "content": content}
-                rows.append(row | {"project": project, SHARD: f"block:{project}"})
-        transaction.replace("documents", frame_of("documents", rows), shards)
+                rows.append(row | {"project": project, SHARD: _SHARDS + project})
+        return {"documents": frame_of("documents", rows)}
+
+    return Plan(
+        {_SHARDS + path: (tables.versions_of(path, *_INPUTS), setup, common) for path, setup in setups.items()},
+        build,
+        {_SHARDS + path: size for path, size in tables.shard_sizes("actions").items()},
+    )
 
 
 def _is_agents_md(project: str, target: str) -> bool:

@@ -15,7 +15,7 @@ from mind_dag.stages.memory.instructions import relies_on_agents_md
 from mind_dag.stages.run import Run
 
 
-class Surroundings(Struct, frozen=True):
+class ProjectSetup(Struct, frozen=True):
     limits: Context
     targets: tuple[str, ...]
     stack: tuple[str, ...]
@@ -23,13 +23,13 @@ class Surroundings(Struct, frozen=True):
     relies_on_agents_md: bool
 
 
-def surroundings(run: Run) -> dict[str, Surroundings]:
+def project_setups(run: Run) -> dict[str, ProjectSetup]:
     return {project.path: _look(run, project) for project in run.projects}
 
 
-def _look(run: Run, project: Project) -> Surroundings:
+def _look(run: Run, project: Project) -> ProjectSetup:
     root = Path(project.path)
-    return Surroundings(
+    return ProjectSetup(
         limits=run.config_for(project.path).context,
         targets=run.targets_of(project),
         stack=tuple(detect_stack(root)),

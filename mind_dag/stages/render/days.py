@@ -14,10 +14,10 @@ from mind_dag.stages.extract.entities import SURE
 from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.render.inert import inline
 from mind_dag.stages.run import Run
+from mind_dag.stages.tables import Frames, Plan, Tables, by_shard
 from mind_dag.stages.timeline.activity import with_local_day
 from mind_dag.stages.timeline.periods import Period, week_of
-from mind_dag.store import Snapshot, Transaction
-from mind_dag.store.incremental import stale_batches
+from mind_dag.store import Snapshot
 from mind_dag.store.schemas import SHARD, Row
 from mind_dag.store.transaction import frame_of
 
@@ -47,41 +47,33 @@ class Line(NamedTuple):
     minutes: float = 0
 
 
-def build_day_lines(run: Run, transaction: Transaction) -> None:
-    inputs = ("raw_events", "sessions", "entities", "memories")
-    for shards in stale_batches(transaction, "summaries", inputs, lambda shard: run.zone):
-        rows = [line._asdict() | {SHARD: shard} for shard, line in _lines(transaction, shards)]
-        transaction.replace("day_lines", frame_of("day_lines", rows), shards)
-    _build_summaries(run, transaction)
+def build_day_lines(run: Run, tables: Tables) -> Plan:
+    def build(shards: list[str]) -> Frames:
+        rows = [line._asdict() | {SHARD: shard} for shard, line in _lines(tables, shards)]
+        return {"day_lines": frame_of("day_lines", rows)}
+
+    return by_shard(tables, ("raw_events", "sessions", "entities", "memories"), build, lambda shard: run.zone)
 
 
-def _build_summaries(run: Run, transaction: Transaction) -> None:
-    """Only the weeks whose lines changed are worded again."""
-    lines = transaction.read("day_lines").drop(SHARD)
-    lines = lines.with_columns(hash=lines.hash_rows().cast(pl.Int128), week=pl.col("day").dt.truncate("1w"))
-    held = dict(transaction.read("summaries", columns=["first_day", "stamp"]).unique().iter_rows())
-    stamps = {week: digest(total) for week, total in lines.group_by("week").agg(pl.col("hash").sum()).iter_rows()}
-    stale = [week for week, stamp in stamps.items() if run.full or held.get(week) != stamp]
-    current = pl.col("first_day").dt.truncate("1w").is_in([week for week in stamps if week not in stale])
-    rows = []
-    for (week,), own in lines.filter(pl.col("week").is_in(stale)).group_by("week"):
-        found = [Line(*row) for row in own.select(Line._fields).iter_rows()]
-        days = sorted({line.day for line in found})
-        for name, period in [("week", week_of(days[0])), *(("day", Period(day, day)) for day in days)]:
-            text = worded(period, [line for line in found if period.first <= line.day <= period.last])
-            rows.append(
-                {
-                    "period": name,
-                    "first_day": period.first,
-                    "last_day": period.last,
-                    "content": text,
-                    "stamp": stamps[week],
-                }
-            )
-    fresh = frame_of("summaries", rows).with_columns(pl.lit("").alias(SHARD))
-    transaction.replace(
-        "summaries", pl.concat([transaction.read("summaries", where=current), fresh]).sort("first_day", "period")
-    )
+def build_summaries(run: Run, tables: Tables) -> Plan:
+    """Each week is a shard."""
+    lines = tables.read("day_lines").drop(SHARD)
+    monday = pl.col("day").dt.truncate("1w").cast(pl.String)
+    lines = lines.with_columns(hash=lines.hash_rows().cast(pl.Int128), week=monday)
+    checksums = {week: digest(total) for week, total in lines.group_by("week").agg(pl.col("hash").sum()).iter_rows()}
+
+    def build(weeks: list[str]) -> Frames:
+        rows = []
+        for (week,), own in lines.filter(pl.col("week").is_in(weeks)).group_by("week"):
+            found = [Line(*row) for row in own.select(Line._fields).iter_rows()]
+            days = sorted({line.day for line in found})
+            for name, period in [("week", week_of(days[0])), *(("day", Period(day, day)) for day in days)]:
+                text = worded(period, [line for line in found if period.first <= line.day <= period.last])
+                row = {"period": name, "first_day": period.first, "last_day": period.last, "content": text}
+                rows.append(row | {"stamp": checksums[week], SHARD: week})
+        return {"summaries": frame_of("summaries", rows).sort("first_day", "period")}
+
+    return Plan(checksums, build)
 
 
 def account(snapshot: Snapshot, period: Period, project: str | None) -> str:

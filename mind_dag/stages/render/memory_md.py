@@ -9,28 +9,19 @@ import polars as pl
 from mind_dag.core.files import digest
 from mind_dag.core.home import MEMORY_FOLDER
 from mind_dag.core.repositories import name_of
+from mind_dag.stages.kinds import KINDS
 from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.render.inert import inline
 from mind_dag.stages.run import Run
-from mind_dag.store import Transaction
+from mind_dag.stages.tables import Frames, Tables
 from mind_dag.store.schemas import SHARD, Row
 from mind_dag.store.transaction import frame_of
 
 KIND = "memory_md"
 MAX_BYTES = 5000
 _LINES_IN_INDEX = 2
-_SECTIONS = {
-    "self_preference": "Preferences",
-    "self_knowledge": "Knowledge",
-    "self_correction": "Patterns",
-    "relationship_context": "Relationships",
-    "workspace_convention": "Context",
-}
-_AGENT_SECTIONS = {
-    "self_preference": "Task Patterns",
-    "self_correction": "Corrections",
-    "workspace_convention": "Domain Knowledge",
-}
+_SECTIONS = {name: kind.heading for name, kind in KINDS.items()}
+_AGENT_SECTIONS = {name: kind.agent_heading for name, kind in KINDS.items() if kind.agent_heading}
 
 
 def _folder_name(name: str, identity: str | None = None) -> str:
@@ -38,9 +29,9 @@ def _folder_name(name: str, identity: str | None = None) -> str:
     return safe if safe == name and not identity else f"{safe}-{digest(identity or name)[:6]}"
 
 
-def build_memory_md(run: Run, transaction: Transaction) -> None:
-    active = transaction.read("memories", where=pl.col("status") == "active")
-    evidence = transaction.read("evidence", columns=["memory_id", "facet_id"])
+def build_memory_md(run: Run, tables: Tables) -> Frames:
+    active = tables.read("memories", where=pl.col("status") == "active")
+    evidence = tables.read("evidence", columns=["memory_id", "facet_id"])
     shared = evidence.join(active.filter(pl.col("memory_id").str.starts_with(PROMOTED)), on="memory_id", how="semi")
     promoted = set(evidence.join(shared, on="facet_id", how="semi")["memory_id"])
     owners: dict[tuple[str, str, str | None], list[Row]] = defaultdict(list)
@@ -65,7 +56,7 @@ def build_memory_md(run: Run, transaction: Transaction) -> None:
             title, memories, _AGENT_SECTIONS if folder.startswith("agents/") else _SECTIONS, project
         )
     ]
-    transaction.replace("documents", frame_of("documents", rows), [KIND])
+    return {"documents": frame_of("documents", rows)}
 
 
 def _line(memory: Row, owner: str | None) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 
 from mind_dag.core.redact import redact
-from mind_dag.stages.extract.analyses import PERSONAL_TYPES
 from mind_dag.stages.extract.gotchas import Gotcha
 from mind_dag.stages.extract.habits.shell import PURPOSES
-from mind_dag.stages.render.block_inputs import Surroundings
+from mind_dag.stages.kinds import PERSONAL_KINDS
+from mind_dag.stages.render.block_inputs import ProjectSetup
 from mind_dag.stages.render.facts import Facts
 from mind_dag.stages.render.inert import code, inline
 from mind_dag.store.rows import HabitRow, MemoryRow
@@ -39,7 +39,7 @@ def rule_line(memory: MemoryRow) -> str:
 
 
 def working_rules(facts: Facts) -> list[str]:
-    rules = [memory for memory in facts.memories if memory["kind"] not in PERSONAL_TYPES and not memory["omitted"]]
+    rules = [memory for memory in facts.memories if memory["kind"] not in PERSONAL_KINDS and not memory["omitted"]]
     rules.sort(key=lambda memory: (not memory["pinned"], -memory["confidence"], -memory["support"]))
     return [rule_line(memory) for memory in rules]
 
@@ -77,16 +77,16 @@ def _length(minutes: float) -> str:
     return "about an hour" if hours == 1 else f"about {hours:g} hours"
 
 
-def stack_of(facts: Facts, around: Surroundings) -> list[str]:
+def stack_of(facts: Facts, setup: ProjectSetup) -> list[str]:
     stated = [name for state in facts.project_state if state["stack"] for name in state["stack"].split(", ")]
-    return stated or list(around.stack)
+    return stated or list(setup.stack)
 
 
-def project_state(facts: Facts, around: Surroundings) -> Iterator[str]:
+def project_state(facts: Facts, setup: ProjectSetup) -> Iterator[str]:
     state = facts.project_state[0] if facts.project_state else {}
     for label, value in (
         ("Goal", state.get("goal")),
-        ("Stack", ", ".join(stack_of(facts, around))),
+        ("Stack", ", ".join(stack_of(facts, setup))),
         ("Blocked", state.get("blocked")),
     ):
         if value:
@@ -98,7 +98,7 @@ def recent_decisions(facts: Facts) -> Iterator[str]:
         yield _stated(decision, " — why: ") + (f" ({decision['day']})" if decision["day"] else "")
 
 
-def open_loops(facts: Facts, around: Surroundings, today: date) -> Iterator[str]:
+def open_loops(facts: Facts, setup: ProjectSetup, today: date) -> Iterator[str]:
     """Issues, next steps and provisional decisions take turns, so that no kind crowds out the others."""
     days = [
         _day(session["started_at"]) for session in facts.sessions if session["turn_count"] or session["event_count"] > 1
@@ -115,7 +115,7 @@ def open_loops(facts: Facts, around: Surroundings, today: date) -> Iterator[str]
         elif (
             entity["type"] == "decision"
             and day
-            and (today - day).days > around.limits.show_stale_after_days
+            and (today - day).days > setup.limits.show_stale_after_days
             and _PROVISIONAL.search(f"{entity['title']} {entity['reasoning'] or ''}")
         ):
             provisional.append(f"📋 {title} (decided {day}) — still valid?")

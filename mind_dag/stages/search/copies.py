@@ -4,19 +4,13 @@ import contextlib
 import os
 from pathlib import Path
 
-from mind_dag.core.files import digest, write_atomic
+from mind_dag.core.files import write_atomic
 from mind_dag.stages.search import vector_folder
 from mind_dag.store import Snapshot
 from mind_dag.store.manifest import Part
 
-# The stamp that says that nothing is left to embed.
-EMBEDDED = "embedded"
 # Every copy is dated to this second, so that a later write to it shows.
 _WRITTEN = 1_700_000_000
-
-
-def embedded_stamp(snapshot: Snapshot, model: str) -> str:
-    return digest(model, snapshot.version("search_index"), snapshot.version("embeddings"))
 
 
 def copy_path(home: Path, part: Part) -> Path:

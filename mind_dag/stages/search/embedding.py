@@ -11,10 +11,10 @@ import polars as pl
 
 from mind_dag.core.children import allowed_cores
 from mind_dag.stages.run import Run
-from mind_dag.stages.search.copies import EMBEDDED, embedded_stamp, write_copies
-from mind_dag.stages.search.indexing import VECTOR_KEY, drop_unused_vectors
+from mind_dag.stages.search.copies import write_copies
+from mind_dag.stages.search.indexing import VECTOR_KEY
 from mind_dag.stages.search.items import embedded_text, stable_hashes, unit_batches
-from mind_dag.store import Snapshot, Transaction
+from mind_dag.store import Snapshot
 from mind_dag.store.schemas import SHARD, polars_schema
 
 if TYPE_CHECKING:
@@ -24,13 +24,6 @@ if TYPE_CHECKING:
 _TEXTS_AT_ONCE = 4000
 # The most work that a kill can cost.
 COMMIT_SECONDS = 4.0
-
-
-def build_embeddings(run: Run, transaction: Transaction) -> None:
-    """Vectors whose text is unchanged are kept, by `--full` too: the model would give the same again."""
-    if run.full or not transaction.manifest.stamps.get("embeddings"):
-        drop_unused_vectors(transaction)
-    write_copies(run.home, transaction)
 
 
 def missing(snapshot: Snapshot, model: str) -> pl.DataFrame:
@@ -43,11 +36,12 @@ def missing(snapshot: Snapshot, model: str) -> pl.DataFrame:
     return order.unique(VECTOR_KEY, keep="first", maintain_order=True)
 
 
-def embed_missing(run: Run, folder: Path, model: str) -> None:
+def embed_missing(run: Run, folder: Path, model: str) -> Snapshot | None:
+    """The state of the store in which nothing was left to embed, if one was reached."""
     with run.store.sole("embedding") as alone:
         if not alone:
             run.reporter.warn("Another mind process is embedding, and will take in what is new.")
-            return
+            return None
         snapshot = run.store.snapshot()
         left = missing(snapshot, model)
         with run.reporter.progress("Embedding", left.height) as advance:
@@ -55,14 +49,13 @@ def embed_missing(run: Run, folder: Path, model: str) -> None:
                 texts = with_texts(snapshot, left.head(_TEXTS_AT_ONCE))
                 # The table is behind its inputs, so another run is under way and embeds after it.
                 if not texts.height:
-                    return
+                    return None
                 for done in embedded(run, folder, model, texts):
                     commit_vectors(run, model, done)
                     advance(done.height)
                 snapshot = run.store.snapshot()
                 left = missing(snapshot, model)
-        with run.store.write() as transaction:
-            transaction.manifest.stamps[EMBEDDED] = embedded_stamp(snapshot, model)
+        return snapshot
 
 
 def with_texts(snapshot: Snapshot, wanted: pl.DataFrame) -> pl.DataFrame:

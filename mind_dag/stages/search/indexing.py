@@ -10,7 +10,7 @@ from mind_dag.core.errors import MindError
 from mind_dag.stages.run import Run
 from mind_dag.stages.search import lexical_folder
 from mind_dag.stages.search.inventory import index_files, is_as_listed, is_readable, read_inventory, write_inventory
-from mind_dag.stages.search.items import embedded_text, stable_hashes, unit_batches, unit_stamps
+from mind_dag.stages.search.items import embedded_text, stable_hashes, unit_batches, unit_sizes, unit_versions
 from mind_dag.stages.search.lexical import (
     DamagedIndex,
     Reader,
@@ -21,8 +21,9 @@ from mind_dag.stages.search.lexical import (
     open_index,
     tagged,
 )
-from mind_dag.store import Transaction
-from mind_dag.store.schemas import SHARD
+from mind_dag.stages.tables import Frames, Plan, Tables
+from mind_dag.store import DamagedFile, Transaction
+from mind_dag.store.schemas import SHARD, TABLES
 
 VECTOR_KEY = ["item_id", "text_hash"]
 
@@ -30,20 +31,24 @@ _HEAP_BYTES = 48_000_000
 _DOCUMENTS_AT_ONCE = 2000
 
 
-def build_search_index(run: Run, transaction: Transaction) -> None:
-    update(run.home, transaction, again=run.full)
+def build_search_index(run: Run, tables: Tables) -> Plan:
+    def build(units: list[str]) -> Frames:
+        before, columns = tables.reusable("search_index", units), [*TABLES["search_index"].columns, SHARD]
+        batches = (_with_text_hashes(items, before).select(columns) for _, items in unit_batches(tables, units))
+        return {"search_index": pl.concat(batches, how="vertical_relaxed")}
+
+    return Plan(unit_versions(tables), build, unit_sizes(tables))
 
 
-def update(home: Path, transaction: Transaction, *, again: bool = False, damaged: bool = False) -> None:
-    """The index is committed first. If the table's commit then fails, the index is merely ahead of it."""
-    stamps = unit_stamps(transaction)
-    stale = transaction.stale_shards("search_index", stamps)
+def update_index(home: Path, transaction: Transaction, *, again: bool = False, damaged: bool = False) -> None:
+    """Make the tantivy index hold what the tables do."""
+    versions = unit_versions(transaction)
     inventory, files = read_inventory(home), index_files(home)
     if not damaged and is_readable(inventory, files):
         held = inventory.units if is_as_listed(inventory, files) and not again else None
         try:
             with damage_noticed(home):
-                return _update(home, transaction, stamps, stale, held)
+                return _update(home, transaction, versions, held)
         except DamagedIndex:
             pass
     folder = lexical_folder(home)
@@ -51,7 +56,7 @@ def update(home: Path, transaction: Transaction, *, again: bool = False, damaged
         with damage_noticed(home):
             folder.unlink() if folder.is_file() else shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True, exist_ok=True)
-            return _update(home, transaction, stamps, stale, None)
+            return _update(home, transaction, versions, None)
     except DamagedIndex as error:
         cause = str(error.__cause__)
         if "worker thread" in cause.lower():  # tantivy does not say which error its thread met
@@ -59,41 +64,40 @@ def update(home: Path, transaction: Transaction, *, again: bool = False, damaged
         raise MindError(f"{folder}: cannot write the search index: {cause}") from error
 
 
-def _update(
-    home: Path, transaction: Transaction, stamps: dict[str, str], stale: set[str], held: dict[str, str] | None
-) -> None:
+def _update(home: Path, transaction: Transaction, versions: dict[str, str], held: dict[str, str] | None) -> None:
     """`held` is what the index has of each unit. With None it is emptied and filled in one commit."""
-    behind = {unit for unit in {*stamps, *(held or ())} if not held or held.get(unit) != stamps.get(unit)}
+    behind = {unit for unit in {*versions, *(held or ())} if not held or held.get(unit) != versions.get(unit)}
     changes = _Changes(open_index(home, create=True), anew=held is None)
-    gone = []
     try:
-        for units, items in unit_batches(transaction, stale | behind):
-            before = transaction.read("search_index", units)
-            items = _with_text_hashes(items, before).with_columns(item_id="id")
-            changes.apply(units, items)
-            transaction.replace("search_index", items, units)
-            gone.append(before.select(VECTOR_KEY).join(items, on=VECTOR_KEY, how="anti"))
+        for units, items in unit_batches(transaction, behind):
+            changes.apply(units, _with_text_hashes(items, transaction.read("search_index", units)))
         changes.commit()
     finally:
         changes.close()
-    write_inventory(home, transaction, stamps)
-    if any(rows.height for rows in gone):
+    if changes.removed:
+        # Before the inventory, so that after a kill the next run comes here again.
         drop_unused_vectors(transaction)
+        transaction.commit()
+    write_inventory(home, transaction, versions)
 
 
 def _with_text_hashes(items: pl.DataFrame, before: pl.DataFrame) -> pl.DataFrame:
     items = items.join(before.select("fingerprint", "text_hash"), on="fingerprint", how="left", maintain_order="left")
     new = items["text_hash"].is_null()
     hashes = stable_hashes(items.filter(new).select(embedded_text()).to_series())
-    return items.with_columns(items["text_hash"].scatter(new.arg_true(), hashes))
+    return items.with_columns(items["text_hash"].scatter(new.arg_true(), hashes), item_id="id")
 
 
 def drop_unused_vectors(transaction: Transaction) -> None:
-    """A vector goes in the same commit as its text, since much of a text can be told from its vector."""
+    """A vector goes when its text does, since much of a text can be told from its vector."""
     parts = transaction.parts("embeddings")
     wanted = transaction.read("search_index", None if parts else [], columns=VECTOR_KEY)
-    for part, file in zip(parts, transaction.files("embeddings"), strict=True):
-        unused = pl.read_parquet(file, columns=VECTOR_KEY, glob=False).join(wanted, on=VECTOR_KEY, how="anti")
+    for part in parts:
+        try:
+            held = pl.read_parquet(transaction.content(part.blob), columns=VECTOR_KEY)
+        except DamagedFile:
+            continue  # the next run discards it whole, and words can be searched meanwhile
+        unused = held.join(wanted, on=VECTOR_KEY, how="anti")
         if unused.height:
             transaction.delete("embeddings", pl.struct(VECTOR_KEY).is_in(unused.to_struct().implode()), [part])
 
@@ -105,6 +109,7 @@ class _Changes:
         self._index = index
         self._reader = None if anew else Reader(index)
         self._writer: IndexWriter | None = None
+        self.removed = anew
         if anew:
             self._open().delete_all_documents()
 
@@ -118,6 +123,7 @@ class _Changes:
             held = reader.numbers("fingerprint", reader.find(tagged(*(f"unit:{unit}" for unit in units))))
             if gone := set(held).difference(items["fingerprint"].to_list()):
                 self._open().delete_documents_by_query(any_of("fingerprint", list(gone)))
+                self.removed = True
             items = items.filter(~pl.col("fingerprint").is_in(pl.Series(held, dtype=pl.Int64).implode()))
         rows = items.sort("place").select(SHARD, "fingerprint", "text_hash", *Record.__struct_fields__)
         # In bursts: fed one at a time, tantivy's thread spends its time waiting and waking.

@@ -21,23 +21,28 @@ _TEXTS = ["source", "source_id", "role", "author", "project", "thread_id", "path
 _TITLES = ["title", "own_title"]
 
 
-def unit_stamps(snapshot: Snapshot) -> dict[str, str]:
+def unit_versions(snapshot: Snapshot) -> dict[str, str]:
     memories, evidence = snapshot.versions("memories"), snapshot.versions("evidence")
-    stamps = {}
+    versions = {}
     for kind, table in KINDS.items():
         for shard, version in snapshot.versions(table).items():
             judged = {"memory": [shard], "facet": [shard, _USER_SHARD]}.get(kind, [])
-            stamps[f"{kind}:{shard}"] = digest(version, [(memories.get(each), evidence.get(each)) for each in judged])
-    return stamps
+            versions[f"{kind}:{shard}"] = digest(version, [(memories.get(each), evidence.get(each)) for each in judged])
+    return versions
+
+
+def unit_sizes(snapshot: Snapshot) -> dict[str, float]:
+    """Doubled, for smaller batches: here every row's text is held twice."""
+    sizes = {kind: snapshot.shard_sizes(table) for kind, table in KINDS.items()}
+    return {f"{kind}:{shard}": 2 * size for kind, shards in sizes.items() for shard, size in shards.items()}
 
 
 def unit_batches(snapshot: Snapshot, units: Collection[str]) -> Iterator[tuple[list[str], pl.DataFrame]]:
     """Groups of units that fit in memory, each with its items."""
-    for kind, table in KINDS.items():
-        shards = [unit.partition(":")[2] for unit in units if unit.startswith(f"{kind}:")]
-        # Doubled, for smaller batches: here every row's text is held twice.
-        for batch in in_batches(shards, {shard: 2 * size for shard, size in snapshot.shard_sizes(table).items()}):
-            yield [f"{kind}:{shard}" for shard in batch], _items(snapshot, kind, batch)
+    sizes = unit_sizes(snapshot)
+    for kind in KINDS:
+        for batch in in_batches([unit for unit in units if unit.startswith(f"{kind}:")], sizes):
+            yield batch, _items(snapshot, kind, [unit.partition(":")[2] for unit in batch])
 
 
 def stable_hashes(texts: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from mind_dag.stages.search.copies import write_copies
 from mind_dag.stages.search.inventory import index_files, is_readable, read_inventory
 from mind_dag.stages.search.lexical import DamagedIndex, Reader, damage_noticed, open_index
-from mind_dag.store import DamagedFile, Store
+from mind_dag.store import DamagedFile, Snapshot, Store
 
 T = TypeVar("T")
 
@@ -18,22 +18,26 @@ _lock = threading.Lock()
 _open: tuple[object, Reader] | None = None
 
 
+def was_indexed(snapshot: Snapshot) -> bool:
+    return "search_index" in snapshot.manifest.tables
+
+
 def reading(home: Path, read: Callable[[Reader], list[T]]) -> list[T]:
     """Nothing is found in a store that was never indexed."""
     try:
         return _read(home, read)
     except DamagedIndex:
         store = Store(home)
-        if "search_index" not in store.snapshot().manifest.stamps:
+        if not was_indexed(store.snapshot()):
             return []
-    from mind_dag.stages.search.indexing import update
+    from mind_dag.stages.search.indexing import update_index
 
     with store.write() as transaction:
         try:
             # Another process may have rebuilt it while this one waited.
             return _read(home, read)
         except DamagedIndex:
-            update(home, transaction, damaged=True)
+            update_index(home, transaction, damaged=True)
             with contextlib.suppress(DamagedFile):  # words can be searched without vectors
                 write_copies(home, transaction)
     return _read(home, read)

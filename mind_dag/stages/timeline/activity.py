@@ -8,8 +8,7 @@ from mind_dag.core.files import digest
 from mind_dag.sources.channels import WRITTEN
 from mind_dag.stages.ingest import saves
 from mind_dag.stages.run import Run
-from mind_dag.store import Transaction
-from mind_dag.store.incremental import stale_batches
+from mind_dag.stages.tables import Frames, Plan, Tables, by_shard
 from mind_dag.store.schemas import SHARD
 
 _IN_CONVERSATION = ~pl.col("source").is_in(WRITTEN)
@@ -19,14 +18,15 @@ IS_ACTIVITY = ((pl.col("role") != "system") & _IN_CONVERSATION) | pl.col("kind")
 _SPAN = {"started_at": pl.col("ts").min(), "ended_at": pl.col("ts").max(), "event_count": pl.len()}
 
 
-def build_sessions(run: Run, transaction: Transaction) -> None:
+def build_sessions(run: Run, tables: Tables) -> Plan:
     def minutes(project: str) -> float:
         return run.config_for(project).daemon.inactivity_minutes
 
-    stops = _daemon_stops(transaction)
+    stops = _daemon_stops(tables)
     stops_digest = digest(stops.to_physical().to_list())
-    for shards in stale_batches(transaction, "sessions", ["raw_events"], lambda s: (minutes(s), stops_digest)):
-        events = transaction.read(
+
+    def build(shards: list[str]) -> Frames:
+        events = tables.read(
             "raw_events",
             shards,
             columns=["event_id", "project", "ts", "role", SHARD],
@@ -41,18 +41,20 @@ def build_sessions(run: Run, transaction: Transaction) -> None:
             .group_by(SHARD, "project", "number", maintain_order=True)
             .agg(session_id=pl.col("event_id").first(), turn_count=IS_TURN.sum(), **_SPAN)
         )
-        transaction.replace("sessions", sessions, shards)
+        return {"sessions": sessions}
+
+    return by_shard(tables, ["raw_events"], build, lambda shard: (minutes(shard), stops_digest))
 
 
-def _daemon_stops(transaction: Transaction) -> pl.Series:
+def _daemon_stops(tables: Tables) -> pl.Series:
     """Each closes the open session of every project. Having no project, they are filed under their source."""
-    shards = [shard for shard in transaction.versions("raw_events") if shard.startswith(f"{saves.SOURCE}#")]
-    return transaction.read("raw_events", shards, columns=["ts"], where=pl.col("kind") == "stop")["ts"].sort()
+    shards = [shard for shard in tables.versions("raw_events") if shard.startswith(f"{saves.SOURCE}#")]
+    return tables.read("raw_events", shards, columns=["ts"], where=pl.col("kind") == "stop")["ts"].sort()
 
 
-def build_threads(run: Run, transaction: Transaction) -> None:
+def build_threads(run: Run, tables: Tables) -> Frames:
     columns = ["thread_id", "source", "project", "agent", "ts", "role"]
-    spoken = transaction.read("raw_events", columns=columns, where=_IN_CONVERSATION)
+    spoken = tables.read("raw_events", columns=columns, where=_IN_CONVERSATION)
     threads = spoken.group_by("thread_id").agg(
         source=pl.col("source").min(),
         # A conversation that wanders between projects belongs to the one that it began in.
@@ -63,7 +65,7 @@ def build_threads(run: Run, transaction: Transaction) -> None:
     )
     if tags := run.agent_tags:
         threads = threads.with_columns(agent=pl.col("thread_id").replace_strict(tags, default=pl.col("agent")))
-    labels = transaction.read(
+    labels = tables.read(
         "raw_events",
         columns=["thread_id", "kind", "text", "position"],
         where=pl.col("kind").is_in(["title", "own_title", "branch"]),
@@ -72,7 +74,7 @@ def build_threads(run: Run, transaction: Transaction) -> None:
         title=pl.col("text").filter(pl.col("kind") != "branch").last(),
         branch=pl.col("text").filter(pl.col("kind") == "branch").last(),
     )
-    transaction.replace("threads", threads.join(latest, on="thread_id", how="left").sort("started_at", "thread_id"))
+    return {"threads": threads.join(latest, on="thread_id", how="left").sort("started_at", "thread_id")}
 
 
 def with_local_day(frame: pl.DataFrame, column: str = "ts") -> pl.DataFrame:
@@ -84,9 +86,7 @@ def with_local_day(frame: pl.DataFrame, column: str = "ts") -> pl.DataFrame:
     return frame.with_columns(quarter=quarter).join(lookup, on="quarter", maintain_order="left").drop("quarter")
 
 
-def build_daily_chunks(run: Run, transaction: Transaction) -> None:
-    events = with_local_day(transaction.read("raw_events", columns=["ts", "source"], where=IS_ACTIVITY))
+def build_daily_chunks(run: Run, tables: Tables) -> Frames:
+    events = with_local_day(tables.read("raw_events", columns=["ts", "source"], where=IS_ACTIVITY))
     chunks = events.group_by("day").agg(sources=pl.col("source").unique().sort().str.join(", "), **_SPAN)
-    transaction.replace(
-        "daily_chunks", chunks.with_columns(chunk_id="day:" + pl.col("day").cast(pl.String)).sort("day")
-    )
+    return {"daily_chunks": chunks.with_columns(chunk_id="day:" + pl.col("day").cast(pl.String)).sort("day")}

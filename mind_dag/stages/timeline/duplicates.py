@@ -6,7 +6,7 @@ from datetime import timedelta
 import polars as pl
 
 from mind_dag.sources.items import SECOND_HAND, UNNAMED
-from mind_dag.store import Transaction
+from mind_dag.stages.tables import Tables
 from mind_dag.store.schemas import SHARD
 
 _STEPS = pl.col("rank").clip(0) // SECOND_HAND
@@ -16,33 +16,31 @@ _UNPLACED = 100
 _SAME_START, _ENOUGH_TURNS = timedelta(days=1), 3
 
 
-def retold_events(transaction: Transaction, routes: pl.DataFrame) -> pl.DataFrame:
+def second_hand_records(tables: Tables, routes: pl.DataFrame) -> pl.DataFrame:
     """The records of the other accounts: their event, thread, file, and shard in derived tables."""
     columns = ["event_id", "thread_id", "path", "rank", "role", "kind", SHARD]
-    retold = transaction.read("records", columns=["thread_id", SHARD], where=pl.col("rank") >= SECOND_HAND).unique()
-    parts = transaction.parts("records") if retold.height else []
-    in_retold = pl.col("thread_id").is_in(retold["thread_id"].implode())
-    records = transaction.read_parts("records", parts, columns=columns, where=in_retold).join(routes, on=SHARD)
+    copied = tables.read("records", columns=["thread_id", SHARD], where=pl.col("rank") >= SECOND_HAND).unique()
+    parts = tables.parts("records") if copied.height else []
+    in_copied = pl.col("thread_id").is_in(copied["thread_id"].implode())
+    records = tables.read_parts("records", parts, columns=columns, where=in_copied).join(routes, on=SHARD)
     unplaced = pl.col("project").is_null().all().over("thread_id", _STEPS)
     records = records.with_columns(distance=_STEPS + _UNPLACED * unplaced)
     # A prompt that the agent itself knows to be scripted looks typed in a copy.
     is_prompt = (pl.col("role") == "user") | (pl.col("kind") == "scripted")
     farther = pl.col("distance") > pl.col("distance").filter(is_prompt).min().over("thread_id")
-    unnamed = retold.filter(pl.col("thread_id").str.starts_with(UNNAMED)).join(routes, on=SHARD)
+    unnamed = copied.filter(pl.col("thread_id").str.starts_with(UNNAMED)).join(routes, on=SHARD)
     known = [
-        thread
-        for project in unnamed["project"].drop_nulls().unique()
-        for thread in _known(transaction, routes, project)
+        thread for project in unnamed["project"].drop_nulls().unique() for thread in _known(tables, routes, project)
     ]
     dropped = records.filter(farther | pl.col("thread_id").is_in(known))
     return dropped.select("event_id", "thread_id", "path", pl.col("destination").alias(SHARD))
 
 
-def _known(transaction: Transaction, routes: pl.DataFrame, project: str) -> Iterator[str]:
+def _known(tables: Tables, routes: pl.DataFrame, project: str) -> Iterator[str]:
     """A project's unnamed threads that open as a named one does, and of whose turns it has at least half."""
     shards = routes.filter(pl.col("project") == project)[SHARD].to_list()
     columns = ["event_id", "thread_id", "ts", "position", "text"]
-    turns = transaction.read("records", shards, columns=columns, where=pl.col("role") == "user")
+    turns = tables.read("records", shards, columns=columns, where=pl.col("role") == "user")
     words = pl.col("text").str.slice(0, 400).str.replace_all(r"\W", "").str.slice(0, 100)
     threads = (
         turns.sort("position", "ts", "event_id")

@@ -1,29 +1,26 @@
 """`raw_events` and `actions`: the stored records, each given its project, and each copy but one dropped."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import polars as pl
 
-from mind_dag.core.files import digest
 from mind_dag.sources.items import WITHDRAWN
 from mind_dag.stages.ingest.shards import destination
 from mind_dag.stages.run import Run
-from mind_dag.stages.timeline.duplicates import retold_events
-from mind_dag.store import Transaction
+from mind_dag.stages.tables import Frames, Plan, Tables
+from mind_dag.stages.timeline.duplicates import second_hand_records
 from mind_dag.store.schemas import SHARD
-from mind_dag.store.snapshot import in_batches
 
 # Which copy is kept. It never depends on the order of arrival.
 _PRECEDENCE = ["rank", "ts", "thread_id", "path", "position"]
 
 
-def build_raw_events(run: Run, transaction: Transaction) -> None:
-    routes = _routes(run, transaction, "records")
-    ceded = pl.concat(
-        [_ceded(transaction, routes), retold_events(transaction, routes).select("event_id", SHARD)]
-    ).unique()
+def build_raw_events(run: Run, tables: Tables) -> Plan:
+    routes = _routes(run, tables, "records")
+    ceded = pl.concat([_ceded(tables, routes), second_hand_records(tables, routes).select("event_id", SHARD)]).unique()
     extra = {shard: sorted(ids) for shard, ids in ceded.group_by(SHARD).agg("event_id").iter_rows()}
-    for shards, records in _stale_batches(transaction, "records", "raw_events", routes, extra):
+
+    def build(records: pl.DataFrame) -> Frames:
         events = (
             records.join(ceded, on=["event_id", SHARD], how="anti")
             # A reply that was read while it was still being written sorts before its whole self.
@@ -32,17 +29,20 @@ def build_raw_events(run: Run, transaction: Transaction) -> None:
             .filter(pl.col("kind") != WITHDRAWN)
             .sort("thread_id", "position", "ts", "event_id")
         )
-        transaction.replace("raw_events", events, shards)
+        return {"raw_events": events}
+
+    return _by_destination(tables, "records", routes, extra, build)
 
 
-def build_actions(run: Run, transaction: Transaction) -> None:
-    routes = _routes(run, transaction, "action_records")
+def build_actions(run: Run, tables: Tables) -> Plan:
+    routes = _routes(run, tables, "action_records")
     # A tool call goes with the account of the conversation that it was read from.
     accounts = ["thread_id", "path"]
-    retold = retold_events(transaction, _routes(run, transaction, "records"))
-    extra = {to: sorted(set(ids)) for to, ids in retold.group_by(SHARD).agg(pl.concat_str(accounts)).iter_rows()}
-    for shards, records in _stale_batches(transaction, "action_records", "actions", routes, extra):
-        records = records.join(retold.select(accounts).unique(), on=accounts, how="anti")
+    copied = second_hand_records(tables, _routes(run, tables, "records"))
+    extra = {to: sorted(set(ids)) for to, ids in copied.group_by(SHARD).agg(pl.concat_str(accounts)).iter_rows()}
+
+    def build(records: pl.DataFrame) -> Frames:
+        records = records.join(copied.select(accounts).unique(), on=accounts, how="anti")
         records, key = records.sort(*_PRECEDENCE[1:], "outcome", "cwd"), ["action_id", SHARD]
         outcomes = records.drop_nulls("outcome").unique(key, keep="first").select(*key, "outcome")
         actions = (
@@ -52,11 +52,13 @@ def build_actions(run: Run, transaction: Transaction) -> None:
             .join(outcomes, on=key, how="left", maintain_order="left")
             .with_columns(failed=pl.col("outcome").is_in(["failed", "missing"]).fill_null(False))
         )
-        transaction.replace("actions", actions, shards)
+        return {"actions": actions}
+
+    return _by_destination(tables, "action_records", routes, extra, build)
 
 
-def _routes(run: Run, transaction: Transaction, table: str) -> pl.DataFrame:
-    rows = [(shard, *destination(shard, run.resolver)) for shard in sorted(transaction.versions(table))]
+def _routes(run: Run, tables: Tables, table: str) -> pl.DataFrame:
+    rows = [(shard, *destination(shard, run.resolver)) for shard in sorted(tables.versions(table))]
     return pl.DataFrame(rows, schema=dict.fromkeys((SHARD, "destination", "project"), pl.String), orient="row")
 
 
@@ -64,22 +66,27 @@ def _routed(records: pl.DataFrame, routes: pl.DataFrame) -> pl.DataFrame:
     return records.join(routes, on=SHARD).drop(SHARD).rename({"destination": SHARD})
 
 
-def _ceded(transaction: Transaction, routes: pl.DataFrame) -> pl.DataFrame:
+def _ceded(tables: Tables, routes: pl.DataFrame) -> pl.DataFrame:
     """Events that a project gives up, because the copy that is kept was filed under another."""
-    ids = transaction.read("records", columns=["event_id"])["event_id"]
+    ids = tables.read("records", columns=["event_id"])["event_id"]
     repeated = pl.col("event_id").is_in(ids.filter(ids.is_duplicated()).implode())
-    parts = transaction.parts("records") if ids.n_unique() < ids.len() else []
-    copies = transaction.read_parts("records", parts, columns=["event_id", *_PRECEDENCE, SHARD], where=repeated)
+    parts = tables.parts("records") if ids.n_unique() < ids.len() else []
+    copies = tables.read_parts("records", parts, columns=["event_id", *_PRECEDENCE, SHARD], where=repeated)
     ordered = _routed(copies, routes).sort(*_PRECEDENCE, SHARD)
     return ordered.filter(pl.col(SHARD) != pl.col(SHARD).first().over("event_id")).select("event_id", SHARD).unique()
 
 
-def _stale_batches(
-    transaction: Transaction, table: str, stage: str, routes: pl.DataFrame, extra: dict[str, list[str]]
-) -> Iterator[tuple[list[str], pl.DataFrame]]:
-    versions, sizes = transaction.versions(table), transaction.shard_sizes(table)
+def _by_destination(
+    tables: Tables,
+    table: str,
+    routes: pl.DataFrame,
+    extra: dict[str, list[str]],
+    build: Callable[[pl.DataFrame], Frames],
+) -> Plan:
+    versions, sizes = tables.versions(table), tables.shard_sizes(table)
     feeding: dict[str, list[str]] = dict(routes.group_by("destination").agg(SHARD).iter_rows())
-    stamps = {to: digest([(s, versions[s]) for s in shards], extra.get(to)) for to, shards in feeding.items()}
-    totals = {to: sum(sizes[shard] for shard in shards) for to, shards in feeding.items()}
-    for batch in in_batches(transaction.stale_shards(stage, stamps), totals):
-        yield batch, _routed(transaction.read(table, [s for to in batch for s in feeding.get(to, [])]), routes)
+    return Plan(
+        {to: ([(shard, versions[shard]) for shard in shards], extra.get(to)) for to, shards in feeding.items()},
+        lambda batch: build(_routed(tables.read(table, [shard for to in batch for shard in feeding[to]]), routes)),
+        {to: sum(sizes[shard] for shard in shards) for to, shards in feeding.items()},
+    )

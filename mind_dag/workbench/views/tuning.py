@@ -10,9 +10,9 @@ from mind_dag.core.errors import MindError
 from mind_dag.core.plurals import counted
 from mind_dag.settings.config import Extract
 from mind_dag.stages.extract import llm
-from mind_dag.stages.extract.analyses import ANALYSES
 from mind_dag.stages.extract.direct import shown
 from mind_dag.stages.extract.turns import Judgement
+from mind_dag.stages.kinds import KINDS
 from mind_dag.stages.run import Run
 from mind_dag.workbench import samples, trials
 from mind_dag.workbench.deciding import save_extract_settings
@@ -20,7 +20,7 @@ from mind_dag.workbench.thresholds import is_published, is_suggested
 from mind_dag.workbench.views.cards import TONES
 from mind_dag.workbench.views.markup import chip, el, heading, hint, nothing, quoted_in, table, ticked
 from mind_dag.workbench.views.page import PageState, open_run, section
-from mind_dag.workbench.wording import STATUSES, TYPES
+from mind_dag.workbench.wording import STATUSES
 
 _LABELS = {"keep": ("Should be kept", "good"), "drop": ("Should be dropped", "bad")}
 
@@ -110,7 +110,7 @@ def cue_report(state: PageState, cues: str, muted: str) -> mo.Html:
 
 
 def analysis_choice() -> mo.ui.dropdown:
-    names = {TYPES[analysis.facet_type]: analysis.name for analysis in ANALYSES}
+    names = {kind.label: kind.analysis for kind in KINDS.values()}
     return mo.ui.dropdown(names, next(iter(names)), label="Analysis", full_width=True)
 
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mind_dag.settings.config import Extract
-from mind_dag.stages.extract.analyses import ANALYSES, PERSONAL_TYPES
 from mind_dag.stages.extract.local import judge
 from mind_dag.stages.extract.turns import Finding, Turn
+from mind_dag.stages.kinds import KINDS, PERSONAL_KINDS
 
 RULE = "Never force push to the release branch."
 DEFAULTS = Extract()
@@ -151,7 +151,7 @@ def test_a_heading_speaks_for_its_list() -> None:
 def test_personal_lines_are_never_typed_as_rules(text: str, facet_type: str) -> None:
     (finding,) = findings(text)
     assert finding.facet_type == facet_type
-    assert facet_type in PERSONAL_TYPES
+    assert facet_type in PERSONAL_KINDS
 
 
 def test_a_possible_one_off_is_kept_for_counting() -> None:
@@ -205,7 +205,7 @@ def test_any_turn_gives_real_quotes_whatever_is_judged_beside_it(text: str) -> N
         assert finding.quote in text
         assert finding.text
         assert 0 < len(finding.quote) <= 400
-        assert finding.facet_type in {analysis.facet_type for analysis in ANALYSES}
+        assert finding.facet_type in KINDS
 
 
 def test_judging_needs_no_numerical_library() -> None:

@@ -11,8 +11,7 @@ import polars as pl
 from mind_dag.stages.extract.habits.roots import Roots
 from mind_dag.stages.extract.habits.shell import PURPOSES, Command, commands_in
 from mind_dag.stages.run import Run
-from mind_dag.store import Transaction
-from mind_dag.store.incremental import stale_batches
+from mind_dag.stages.tables import Frames, Plan, Tables, by_shard
 from mind_dag.store.schemas import SHARD
 from mind_dag.store.transaction import frame_of
 
@@ -33,16 +32,18 @@ class Use(NamedTuple):
     action_id: str
 
 
-def build_habits(run: Run, transaction: Transaction) -> None:
-    for shards in stale_batches(transaction, "habits", ["actions"]):
-        actions = transaction.read("actions", shards, where=pl.col("project").is_not_null())
+def build_habits(run: Run, tables: Tables) -> Plan:
+    def build(shards: list[str]) -> Frames:
+        actions = tables.read("actions", shards, where=pl.col("project").is_not_null())
         rows = [
             {"project": project, SHARD: project, **habit}
             for (project,), own in actions.group_by("project", maintain_order=True)
             for uses in [list(_uses(str(project), own))]
             for habit in (*_working(uses), *_traps(uses))
         ]
-        transaction.replace("habits", frame_of("habits", rows), shards)
+        return {"habits": frame_of("habits", rows)}
+
+    return by_shard(tables, ["actions"], build)
 
 
 def roots_of(project: str, actions: pl.DataFrame) -> Roots:

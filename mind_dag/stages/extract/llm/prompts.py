@@ -10,12 +10,12 @@ from mind_dag.core.bundled import data_path
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, read_text, write_atomic
 from mind_dag.core.home import PROMPTS_FOLDER, prompt_version_file
-from mind_dag.stages.extract.analyses import ANALYSES
+from mind_dag.stages.kinds import KINDS
 
 # Transcript readers drop sessions that start with this line, so a request never comes back as the user's words.
 MARKER = "[mind-dag analysis request]"
 COMPARISON = "comparison"
-FACET_TYPES = {analysis.name: analysis.facet_type for analysis in ANALYSES}
+FACET_TYPES = {kind.analysis: name for name, kind in KINDS.items()}
 
 
 class Prompt(Struct, frozen=True):

@@ -6,22 +6,21 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from mind_dag.core.files import digest
 from mind_dag.core.home import HOOK_INDEX_PAGE, HOOK_USER_PAGE, HOOKS_FOLDER
 from mind_dag.stages.extract.entities import SURE
 from mind_dag.stages.memory.compare import compare
 from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.render.hook_pages.audience import private_memories
-from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, block_versions, page_name
+from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
 from mind_dag.stages.render.hook_pages.pages import FORMAT, Index, Item, Page
 from mind_dag.stages.render.hook_pages.terms import EVERYDAY, terms_of
 from mind_dag.stages.render.inert import inline
 from mind_dag.stages.render.sections import rule_line
 from mind_dag.stages.run import Run
-from mind_dag.store import Snapshot, Transaction
+from mind_dag.stages.tables import DOCUMENT_SHARDS, Frames, Plan, Tables
+from mind_dag.store import Snapshot
 from mind_dag.store.rows import MemoryRow, rows_of
 from mind_dag.store.schemas import SHARD, Row
-from mind_dag.store.snapshot import in_batches
 from mind_dag.store.transaction import frame_of
 
 # These bound the time that a hook takes.
@@ -30,6 +29,8 @@ _PROMPTS_SAMPLED = 300
 _EVERYDAY_WEIGHT = 0.25
 _LABELS = {"decision": "Decided", "learning": "Learned", "gotcha": "Gotcha", "issue": "Open issue"}
 _SOURCES = {"git": "a commit", "comments": "a code comment"}
+_SHARDS = DOCUMENT_SHARDS[HOOK_PAGES]
+_INPUTS = ("raw_events", "entities", "memories", "evidence")
 _ACTIVE = (pl.col("status") == "active") & pl.col("omitted").is_null()
 
 
@@ -128,30 +129,34 @@ def _rows(run: Run, pages: Iterable[tuple[str, str | None, Page | Index]]) -> li
             "kind": HOOK_PAGES,
             "project": project,
             "content": json.dumps(page, ensure_ascii=False, separators=(",", ":")),
-            SHARD: f"{HOOK_PAGES}:{project or ''}",
+            SHARD: _SHARDS + (project or ""),
         }
         for name, project, page in pages
     ]
 
 
-def build_pages(run: Run, transaction: Transaction) -> None:
-    blocks = block_versions(run, transaction)
-    versions = [transaction.versions(table) for table in ("raw_events", "entities", "memories", "evidence")]
-    stamps = {
-        project: digest([table.get(project) for table in versions], block, str(run.home))
-        for project, block in blocks.items()
-    }
-    with_block = {project for project, version in blocks.items() if version is not None}
-    stale, pages = transaction.stale_shards(HOOK_PAGES, stamps), list[tuple[str, str | None, Page | Index]]()
-    for batch in in_batches(stale & set(blocks), transaction.shard_sizes("raw_events")):
-        pages += [(page_name(path), path, page) for path, page in _project_pages(transaction, batch, with_block)]
+def build_pages(run: Run, tables: Tables) -> Plan:
+    """A shard for each registered project, and one for the user's page and the list of the others."""
+    blocks, projects = tables.versions("documents"), {p.path: p.write_block for p in run.registry.projects}
+    block_of = {path: blocks.get(f"block:{path}") if writes else None for path, writes in projects.items()}
     index = Index(
         format=FORMAT,
         mind_map=run.config.hooks.mind_map,
         prompt_memories=run.config.hooks.prompt_memories,
-        projects={project: page_name(project) for project in sorted(blocks)},
+        projects={project: page_name(project) for project in sorted(projects)},
         aliases=run.registry.aliases,
     )
-    pages += [(HOOK_INDEX_PAGE, None, index), (HOOK_USER_PAGE, None, _user_page(transaction))]
-    shards = [f"{HOOK_PAGES}:{project}" for project in ("", *stale)]
-    transaction.replace("documents", frame_of("documents", _rows(run, pages)), shards)
+
+    def build(shards: list[str]) -> Frames:
+        paths = [shard.removeprefix(_SHARDS) for shard in shards if shard != _SHARDS]
+        made = _project_pages(tables, paths, {path for path in paths if block_of[path] is not None}) if paths else ()
+        pages: list[tuple[str, str | None, Page | Index]] = [(page_name(path), path, page) for path, page in made]
+        if _SHARDS in shards:
+            pages += [(HOOK_INDEX_PAGE, None, index), (HOOK_USER_PAGE, None, _user_page(tables))]
+        return {"documents": frame_of("documents", _rows(run, pages))}
+
+    basis: dict[str, object] = {
+        _SHARDS + path: (tables.versions_of(path, *_INPUTS), block_of[path], run.home) for path in projects
+    }
+    basis[_SHARDS] = [tables.version(table) for table in _INPUTS], index, run.home
+    return Plan(basis, build, {_SHARDS + path: size for path, size in tables.shard_sizes("raw_events").items()})

@@ -3,23 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import polars as pl
-from msgspec import Struct
 
-from mind_dag.core.files import digest
 from mind_dag.stages.render.mindmark.live import local_time
 from mind_dag.stages.render.mindmark.model import Link, MindMap, Resource, estimated_total
-from mind_dag.stages.render.mindmark.resources import survey
+from mind_dag.stages.render.mindmark.resources import outside_resources
 from mind_dag.stages.render.mindmark.stored import KIND, map_path
 from mind_dag.stages.render.mindmark.writing import render
 from mind_dag.stages.run import Run
-from mind_dag.store import Transaction
+from mind_dag.stages.tables import Frames, Plan, Tables, by_shard
 from mind_dag.store.schemas import SHARD
-from mind_dag.store.snapshot import in_batches
 from mind_dag.store.transaction import frame_of
 
-_STATE = "mindmark_tallies"
 # Each table, and the column that its rows are counted by.
 _COUNTED_BY = {"raw_events": "source", "actions": None, "entities": "type", "memories": "status"}
 _USEFUL_COLUMNS = {
@@ -31,73 +28,60 @@ _USEFUL_COLUMNS = {
 _TAGS = {"raw_events": "history", "actions": "commands", "entities": "decisions"}
 
 
-class _Tally(Struct, array_like=True):
-    version: int = 0
-    counts: dict[str, int] = {}
+class _Tally(NamedTuple):
+    counts: dict[str, int]
     newest: int = 0
 
 
-def build_maps(run: Run, transaction: Transaction) -> None:
-    (around, digests), tallies = run.seen(survey), _tallies(run, transaction)
-    shards = {f"{KIND}:{project or ''}": project for project in around}
-    versions = [transaction.versions(table) for table in _COUNTED_BY]
-    whole = [transaction.version(table) for table in (*_COUNTED_BY, "problems")]
-    stamps = {
-        shard: digest(digests[project], [table.get(project) for table in versions] if project else whole)
-        for shard, project in shards.items()
-    }
-    stale = transaction.stale_shards(KIND, stamps)
-    rows = [
-        {
-            "path": str(map_path(run.home, project)),
-            "kind": KIND,
-            "project": project,
-            "content": render(_map(project, around[project], tallies, transaction.rows("problems")), "verbose"),
-            SHARD: shard,
-        }
-        for shard, project in shards.items()
-        if shard in stale
-    ]
-    if stale:
-        transaction.replace("documents", frame_of("documents", rows), stale)
+def build_tallies(run: Run, tables: Tables) -> Plan:
+    """They are kept as a table, so that a new turn has only its own project counted."""
 
-
-def _tallies(run: Run, transaction: Transaction) -> dict[str, dict[str, _Tally]]:
-    """For each table and shard. They are kept, so that a new turn has only its own project counted."""
-    held = {} if run.full else transaction.state(_STATE, dict[str, dict[str, _Tally]])
-    tallies = {}
-    for table, column in _COUNTED_BY.items():
-        versions = transaction.versions(table)
-        known = {shard: tally for shard, tally in held.get(table, {}).items() if tally.version == versions.get(shard)}
-        columns = [SHARD, *filter(None, [column]), *["ts"] * (table == "raw_events")]
-        newest = pl.col("ts").max().dt.epoch("s") if "ts" in columns else pl.lit(0)
-        for shards in in_batches(versions.keys() - known.keys(), transaction.shard_sizes(table)):
-            known.update((shard, _Tally(versions[shard])) for shard in shards)
-            groups = transaction.read(table, shards, columns=columns).group_by(
+    def build(shards: list[str]) -> Frames:
+        rows = []
+        for table, column in _COUNTED_BY.items():
+            columns = [SHARD, *filter(None, [column]), *["ts"] * (table == "raw_events")]
+            newest = pl.col("ts").max().dt.epoch("s") if "ts" in columns else pl.lit(0)
+            groups = tables.read(table, shards, columns=columns).group_by(
                 SHARD, value=pl.col(column).fill_null("") if column else pl.lit("")
             )
-            for shard, value, count, moment in groups.agg(pl.len(), newest=newest).iter_rows():
-                known[shard].counts[value] = count
-                known[shard].newest = max(known[shard].newest, moment or 0)
-        tallies[table] = known
-    transaction.put_state(_STATE, tallies)
-    return tallies
+            rows += groups.agg(count=pl.len(), newest=newest).with_columns(counted=pl.lit(table)).to_dicts()
+        return {"tallies": frame_of("tallies", rows)}
+
+    return by_shard(tables, list(_COUNTED_BY), build)
 
 
-def _total(shards: dict[str, _Tally], project: str | None) -> _Tally:
-    parts = list(shards.values()) if project is None else [shards.get(project, _Tally())]
-    counts: dict[str, int] = {}
-    for part in parts:
-        for value, count in part.counts.items():
-            counts[value] = counts.get(value, 0) + count
-    return _Tally(0, counts, max((part.newest for part in parts), default=0))
+def build_maps(run: Run, tables: Tables) -> Plan:
+    outside = run.seen(outside_resources)
+    projects = {f"{KIND}:{project or ''}": project for project in outside.resources}
+    problems, counted = tables.rows("problems"), tables.versions("tallies")
+
+    def build(shards: list[str]) -> Frames:
+        wanted, rows = [projects[shard] for shard in shards], []
+        tallies = tables.read("tallies", None if None in wanted else list(filter(None, wanted)))
+        for shard, project in zip(shards, wanted, strict=True):
+            own = tallies.filter(pl.col(SHARD) == project) if project else tallies
+            content = render(_map(project, outside.resources[project], _totals(own), problems), "verbose")
+            row = {"path": str(map_path(run.home, project)), "kind": KIND, "project": project, "content": content}
+            rows.append(row | {SHARD: shard})
+        return {"documents": frame_of("documents", rows)}
+
+    whole = tables.version("tallies"), problems
+    return Plan({s: (outside.digests[p], counted.get(p) if p else whole) for s, p in projects.items()}, build)
 
 
-def _map(project: str | None, around: list[Resource], held: dict[str, dict[str, _Tally]], problems: int) -> MindMap:
-    tallies = {table: _total(shards, project) for table, shards in held.items()}
+def _totals(tallies: pl.DataFrame) -> dict[str, _Tally]:
+    totals = {table: _Tally({}) for table in _COUNTED_BY}
+    for table, value, count, newest in tallies.select("counted", "value", "count", "newest").iter_rows():
+        counts = totals[table].counts
+        counts[value] = counts.get(value, 0) + count
+        totals[table] = _Tally(counts, max(totals[table].newest, newest or 0))
+    return totals
+
+
+def _map(project: str | None, outside: list[Resource], tallies: dict[str, _Tally], problems: int) -> MindMap:
     if project is None:
-        tallies["problems"] = _Tally(0, {"": problems})
-    resources = [*around, *_indexed(project, tallies)]
+        tallies["problems"] = _Tally({"": problems})
+    resources = [*outside, *_indexed(project, tallies)]
     names = {each.name for each in resources}
     links = [
         Link("memories", "sql/raw_events", "mind why ID shows the quotes"),

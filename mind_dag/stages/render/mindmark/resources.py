@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from mind_dag.core.files import digest
 from mind_dag.core.home import USER_MEMORY_FILE
@@ -16,15 +17,18 @@ from mind_dag.stages.render.mindmark.instruction_files import InstructionFiles, 
 from mind_dag.stages.render.mindmark.model import Resource
 from mind_dag.stages.run import Run
 
-# For each project, and under None for the whole store.
-Survey = dict[str | None, list[Resource]]
+
+class Outside(NamedTuple):
+    """For each project, and under None for the whole store."""
+
+    resources: dict[str | None, list[Resource]]
+    digests: dict[str | None, str]
 
 
-def survey(run: Run) -> tuple[Survey, dict[str | None, str]]:
-    """Each map's surroundings, and a digest of them."""
+def outside_resources(run: Run) -> Outside:
     files, gone = InstructionFiles(), [source for source in run.registry.sources if not _reachable(source)]
     shared = [*_file("memory/user", str(run.home / USER_MEMORY_FILE), None), *_models(run)]
-    found: Survey = {}
+    found: dict[str | None, list[Resource]] = {}
     for project in run.projects:
         targets = run.targets_of(project) or ("CLAUDE.md",)
         agents = {host_of_target(target).name for target in targets}
@@ -41,7 +45,7 @@ def survey(run: Run) -> tuple[Survey, dict[str | None, str]]:
             found[None].append(Resource("offline", "projects", "unavailable", facts))
     place = digest(run.home, run.zone)
     digests = {project: digest(place, *map(tuple, resources)) for project, resources in found.items()}
-    return found, digests
+    return Outside(found, digests)
 
 
 def _notes(root: str) -> str:

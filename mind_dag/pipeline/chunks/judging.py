@@ -2,7 +2,7 @@
 
 import msgspec
 
-from mind_dag.cluster.folder import Folder, chunk_size, require_same
+from mind_dag.pipeline.chunks.folder import Folder, chunk_size, require_same
 from mind_dag.stages.extract import facets
 from mind_dag.stages.extract.chunks import as_turn
 from mind_dag.stages.extract.turns import Turn

@@ -18,8 +18,8 @@ from filelock import FileLock, Timeout
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import TEMPORARY_SUFFIX, digest, write_synced
 from mind_dag.core.home import CLUSTER_FOLDER
+from mind_dag.pipeline import stamps
 from mind_dag.settings.purges import purge_ids
-from mind_dag.stages.ingest.stage import PURGED
 from mind_dag.store import Snapshot
 
 # Each of Dagster's tasks lists all the others, so a long history gets larger chunks rather than more.
@@ -51,7 +51,7 @@ class Folder:
             folder.path.mkdir(parents=True)
         except OSError as error:
             raise MindError(f"{folder.path}: cannot write: {error.strerror}") from error
-        folder.write("purges", digest(_FORMAT, snapshot.manifest.stamps.get(PURGED)).encode())
+        folder.write("purges", digest(_FORMAT, stamps.held(snapshot, stamps.PURGED) or None).encode())
         return folder
 
     @classmethod
@@ -60,7 +60,7 @@ class Folder:
 
     def is_void(self, snapshot: Snapshot) -> bool:
         """Whether a purge has come since the chunks were read. Under the writer lock, the answer holds."""
-        applied, ids = snapshot.manifest.stamps.get(PURGED), purge_ids(self.home)
+        applied, ids = stamps.held(snapshot, stamps.PURGED) or None, purge_ids(self.home)
         return self.read("purges") != digest(_FORMAT, applied).encode() or bool(ids and applied != digest(ids))
 
     def write(self, name: str, content: bytes) -> None:

@@ -4,7 +4,8 @@ from threading import Event
 
 import msgspec
 
-from mind_dag.cluster.folder import Folder, chunk_size, require_same
+from mind_dag.pipeline.asking import asked_basis, conclude
+from mind_dag.pipeline.chunks.folder import Folder, chunk_size, require_same
 from mind_dag.stages.extract import llm, replies
 from mind_dag.stages.extract.chunks import as_turn
 from mind_dag.stages.extract.llm.backends.base import Reply
@@ -100,5 +101,5 @@ def commit(run: Run, folder: Folder) -> None:
             for name in names
         }
         transaction.append("replies", frame_of("replies", (made[key] for key in sorted(wanted & made.keys()))))
-        stamp = replies.stamp_of(run, transaction) if wanted <= made.keys() else None
-        replies.conclude(transaction, setbacks(folder), stamp)
+        basis = asked_basis(run, transaction) if wanted <= made.keys() else None
+        conclude(transaction, setbacks(folder), basis)

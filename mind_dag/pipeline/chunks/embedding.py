@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from mind_dag.cluster.folder import Folder, chunk_size, require_same
+from mind_dag.pipeline.chunks.folder import Folder, chunk_size, require_same
 from mind_dag.settings.config import Search
 from mind_dag.stages.run import Run
 from mind_dag.stages.search import embedding

@@ -1,0 +1,260 @@
+"""The steps, in order. The command runs them, and Dagster wraps each as an asset."""
+
+from mind_dag.core.home import MEMORY_FOLDER, MINDMARK_FOLDER
+from mind_dag.pipeline.asking import ask_model, compare_rules
+from mind_dag.pipeline.reading import read_sources
+from mind_dag.pipeline.searching import embed, index_words
+from mind_dag.pipeline.step import Builder, Stage, Step, Task
+from mind_dag.publish.blocks import publish
+from mind_dag.publish.feedback import write_feedback
+from mind_dag.publish.hand_edits import forget_deleted_rules
+from mind_dag.publish.own_files import write_hook_pages, write_own_files
+from mind_dag.stages.extract import local_version
+from mind_dag.stages.extract.replies import failures, model_versions, uses_model
+from mind_dag.stages.memory.instructions import all_instructions
+from mind_dag.stages.memory.pairs import pair_version
+from mind_dag.stages.render.block_inputs import global_gotchas, project_setups
+from mind_dag.stages.render.hook_pages.inputs import page_settings
+from mind_dag.stages.render.mindmark.resources import outside_resources
+from mind_dag.stages.run import Run
+from mind_dag.stages.search import inventory
+
+
+def _placement(run: Run) -> object:
+    return [project.path for project in run.registry.projects], run.registry.aliases
+
+
+def _configs(run: Run) -> object:
+    return run.config, run.project_configs, run.zone
+
+
+def _extractors(run: Run) -> object:
+    failed = failures(run.store.snapshot()) if uses_model(run) else None
+    return run.config.extract, local_version.VERSION, model_versions(run), failed, run.zone
+
+
+STEPS: tuple[Step, ...] = (
+    Task(
+        "verdicts",
+        "sources",
+        "What the user accepted, edited or forgot, with the lines that they deleted from a block.",
+        forget_deleted_rules,
+    ),
+    Task(
+        "records",
+        "sources",
+        "Transcripts, exports, notes, commits and saves, read incrementally and redacted.",
+        read_sources,
+        tables=("records", "action_records", "problems"),
+    ),
+    Stage(
+        "raw_events",
+        "sources",
+        "Everything typed, answered, noted or committed: once, and with its project.",
+        inputs=("records",),
+        builders=(Builder("timeline.events:build_raw_events", "raw_events"),),
+        settings=_placement,
+    ),
+    Stage(
+        "entities",
+        "extraction",
+        "Decisions, issues, learnings, gotchas and next steps from notes, comments and commits.",
+        inputs=("raw_events",),
+        builders=(
+            Builder("extract.entities:build_note_checksums", "note_checksums"),
+            Builder("extract.entities:build_entities", "entities", "project_state"),
+        ),
+        settings=_configs,
+        version=2,
+    ),
+    Task(
+        "notes_feedback",
+        "files",
+        "Our comments in the notes, under vague decisions and stale issues.",
+        write_feedback,
+        inputs=("entities",),
+        writes_files=True,
+    ),
+    Stage(
+        "actions",
+        "sources",
+        "What agents ran and edited, and whether it worked.",
+        inputs=("action_records", "records"),
+        builders=(Builder("timeline.events:build_actions", "actions"),),
+        settings=_placement,
+    ),
+    Stage(
+        "sessions",
+        "timeline",
+        "Stretches of work on a project, split by inactivity.",
+        inputs=("raw_events",),
+        builders=(Builder("timeline.activity:build_sessions", "sessions"),),
+        settings=_configs,
+    ),
+    Stage(
+        "threads",
+        "timeline",
+        "Conversations, with their titles and branches.",
+        inputs=("raw_events",),
+        builders=(Builder("timeline.activity:build_threads", "threads"),),
+        settings=lambda run: run.agent_tags,
+    ),
+    Stage(
+        "daily_chunks",
+        "timeline",
+        "The user's local days, across all channels.",
+        inputs=("raw_events",),
+        builders=(Builder("timeline.activity:build_daily_chunks", "daily_chunks"),),
+        settings=lambda run: run.zone,
+    ),
+    Stage(
+        "habits",
+        "extraction",
+        "Build, test and lint commands that keep working, and commands that keep failing.",
+        inputs=("actions",),
+        builders=(Builder("extract.habits.stage:build_habits", "habits"),),
+    ),
+    Task(
+        "replies",
+        "extraction",
+        "The chosen model's replies about what it had not seen.",
+        ask_model,
+        inputs=("raw_events",),
+        tables=("replies",),
+    ),
+    Stage(
+        "facets",
+        "extraction",
+        "Signals worth remembering in the turns that the user typed, each with its quote.",
+        inputs=("raw_events", "threads", "replies"),
+        builders=(
+            Builder("extract.facets:build_facets", "facets", "judgements", "chunk_runs"),
+            Builder("extract.facets:build_analysis_runs", "analysis_runs"),
+        ),
+        settings=_extractors,
+    ),
+    Stage(
+        "memories",
+        "memory",
+        "Facets merged into memories, with their evidence.",
+        inputs=("facets", "raw_events", "sessions", "actions", "replies"),
+        builders=(
+            Builder("memory.stage:build_project_memories", "memories", "evidence", "conflicts"),
+            Builder("memory.stage:build_user_memories", "memories", "evidence", "conflicts"),
+        ),
+        settings=lambda run: (run.verdicts, run.look(all_instructions), pair_version(run)),
+        version=3,
+    ),
+    Task(
+        "comparisons",
+        "memory",
+        "The chosen model's opinion on rules that may repeat or reverse each other.",
+        compare_rules,
+        inputs=("conflicts",),
+    ),
+    Stage(
+        "claude_md",
+        "outputs",
+        "The MIND:CONTEXT block in each project's instruction file.",
+        inputs=("raw_events", "actions", "sessions", "threads", "entities", "project_state", "habits", "memories"),
+        builders=(Builder("render.block:build_blocks", "documents"),),
+        settings=lambda run: (run.look(project_setups), global_gotchas(run), run.today, run.zone),
+    ),
+    Task(
+        "instruction_files",
+        "files",
+        "The blocks, written into the projects' instruction files.",
+        publish,
+        inputs=("claude_md",),
+        writes_files=True,
+    ),
+    Stage(
+        "memory_md",
+        "outputs",
+        "A MEMORY.md for the user, each agent and each workspace.",
+        inputs=("memories", "evidence"),
+        builders=(Builder("render.memory_md:build_memory_md", "documents"),),
+        settings=lambda run: run.home,
+    ),
+    Task(
+        "memory_files",
+        "files",
+        "The MEMORY.md files under MIND_HOME.",
+        lambda run: write_own_files(run, "memory_md", run.home / MEMORY_FOLDER),
+        inputs=("memory_md",),
+        writes_files=True,
+    ),
+    Stage(
+        "summaries",
+        "outputs",
+        "An account of each day and week, across channels.",
+        inputs=("raw_events", "sessions", "entities", "memories"),
+        builders=(
+            Builder("render.days:build_day_lines", "day_lines"),
+            Builder("render.days:build_summaries", "summaries"),
+        ),
+        settings=lambda run: run.zone,
+    ),
+    Stage(
+        "search_index",
+        "search",
+        "The events, entities, facets and memories that search can find.",
+        inputs=inventory.INPUTS,
+        builders=(Builder("search.indexing:build_search_index", "search_index"),),
+        version=inventory.FORMAT,
+    ),
+    Task(
+        "lexical_index",
+        "search",
+        "The index that finds things by their words.",
+        index_words,
+        inputs=("search_index", *inventory.INPUTS),
+    ),
+    Stage(
+        "mindmark",
+        "outputs",
+        "A MindMark map of what an agent has loaded and what it can reach, for each project and for the whole store.",
+        inputs=("raw_events", "actions", "entities", "memories", "problems"),
+        builders=(
+            Builder("render.mindmark.build:build_tallies", "tallies"),
+            Builder("render.mindmark.build:build_maps", "documents"),
+        ),
+        settings=lambda run: run.look(outside_resources).digests,
+    ),
+    Task(
+        "mindmark_files",
+        "files",
+        "The maps under MIND_HOME.",
+        lambda run: write_own_files(run, "mindmark", run.home / MINDMARK_FOLDER),
+        inputs=("mindmark",),
+        writes_files=True,
+    ),
+    Stage(
+        "hooks",
+        "outputs",
+        "What hooks hand to an agent at the start of a session and with a prompt.",
+        inputs=("raw_events", "entities", "memories", "evidence", "claude_md"),
+        builders=(Builder("render.hook_pages.build:build_pages", "documents"),),
+        settings=page_settings,
+        version=2,
+    ),
+    Task(
+        "hook_files",
+        "files",
+        "The pages that hooks read.",
+        write_hook_pages,
+        inputs=("hooks",),
+        writes_files=True,
+    ),
+    Task(
+        "embeddings",
+        "search",
+        "The meaning of everything searchable, as vectors: memories first, then the newest messages.",
+        embed,
+        inputs=("search_index", *inventory.INPUTS),
+        tables=("embeddings",),
+        writes_files=True,
+    ),
+)
+
+STAGES = tuple(step for step in STEPS if isinstance(step, Stage))

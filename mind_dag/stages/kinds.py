@@ -1,0 +1,43 @@
+"""The kinds of memory. A new one is an entry here, and its prompt in `data/prompts`."""
+
+from typing import Literal, NamedTuple
+
+
+class Kind(NamedTuple):
+    name: str
+    # The name of its prompt, and of its rows in `analysis_runs`.
+    analysis: str
+    label: str
+    # Its heading in a MEMORY.md, and in the MEMORY.md of a named agent if it belongs there.
+    heading: str
+    agent_heading: str | None = None
+    # Whom it is about. Without a named agent, `agent` means the user.
+    scope: Literal["user", "agent", "workspace"] = "user"
+    # Also looked for in mail and messages, and never told in a project's file.
+    personal: bool = False
+
+
+KINDS = {
+    kind.name: kind
+    for kind in (
+        Kind("self_preference", "self-preference-extraction", "Preference", "Preferences", "Task Patterns"),
+        Kind("self_knowledge", "self-knowledge-extraction", "About you", "Knowledge", personal=True),
+        Kind("self_correction", "correction-extraction", "Correction", "Patterns", "Corrections", "agent"),
+        Kind("relationship_context", "relationship-context-extraction", "People", "Relationships", personal=True),
+        Kind(
+            "workspace_convention",
+            "workspace-pattern-extraction",
+            "Convention",
+            "Context",
+            "Domain Knowledge",
+            "workspace",
+        ),
+    )
+}
+
+PERSONAL_KINDS = tuple(name for name, kind in KINDS.items() if kind.personal)
+
+
+def scope_of(kind: str, agent: str | None) -> str:
+    scope = KINDS[kind].scope if kind in KINDS else "user"
+    return "user" if scope == "agent" and not agent else scope
