@@ -30,6 +30,7 @@ def events(tmp_path):
         ("iso-8859-1", "Déjà vu"),
         ("koi8-r", "До встречи"),
         ("gb2312", "明天见"),
+        ("gb2312", "谢谢"),
         ("iso-2022-jp", "また明日"),
         ("shift_jis", "また明日"),
     ],
@@ -39,11 +40,27 @@ def test_character_sets_and_transfer_encodings(events, charset, text, cte):
     assert (event.text, event.author, event.ts) == (text, f"{text} <a@example.com>", START)
 
 
-@pytest.mark.parametrize("label", ["us-ascii", "iso-8859-1", "utf-8", "no-such-set", "hex"])
+@pytest.mark.parametrize("label", ["us-ascii", "iso-8859-1", "no-such-set", "hex"])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_a_wrong_character_set_label_is_overruled(events, label, encoding):
-    raw = f"From: a@example.com\nContent-Type: text/plain; charset={label}\n\nIt’s a café\n".encode(encoding)
-    assert events(framed(raw))[0].text == "It’s a café"
+@pytest.mark.parametrize("text", ["It’s a café", "£5"])
+def test_a_wrong_character_set_label_is_overruled(events, label, encoding, text):
+    raw = f"From: a@example.com\nContent-Type: text/plain; charset={label}\n\n{text}\n".encode(encoding)
+    assert events(framed(raw))[0].text == text
+
+
+def test_a_message_that_will_not_decode_is_named_and_the_rest_are_read(tmp_path):
+    raw = "From: a@example.com\nContent-Type: text/plain; charset=utf-8\n\nДо встречи\n".encode("cp1251")
+    events, problems = read("mbox", write(tmp_path / "all.mbox", framed(raw) + sent("Two")))
+    assert [event.text for event in events] == ["Two"]
+    assert [(p.line, p.reason) for p in problems] == [(1, "the message cannot be read: its text is not valid utf-8")]
+
+
+def test_text_after_an_attached_file_and_a_badly_folded_header_is_kept(events):
+    raw = (
+        b"From: a@example.com\nSubject: one\ntwo\nContent-Type: multipart/mixed; boundary=b\n\n"
+        b"--b\nContent-Type: image/png\n\nAAAA\n--b\n\nAfter the picture.\n--b--\n"
+    )
+    assert [event.text for event in events(framed(raw))] == ["After the picture."]
 
 
 @pytest.mark.parametrize("block", [64, 2**20])

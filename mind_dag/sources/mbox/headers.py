@@ -1,50 +1,73 @@
-"""A message's headers, and bytes as text. The `email` package's parser is several times slower and holds everything."""
+"""A message's headers, and the text of bytes in a declared character set."""
 
 import codecs
 import contextlib
+import math
 import re
 from datetime import UTC, datetime
 from email.errors import HeaderParseError
 from email.header import decode_header
+from email.message import Message
+from email.policy import Compat32
 from email.utils import parseaddr, parsedate_to_datetime
 from functools import lru_cache
 
+from charset_normalizer import from_bytes
+
 from mind_dag.sources.times import parse_time
 
-FIELD = re.compile(rb"^([!-9;-~]+):(.*(?:\n[ \t].*)*)", re.MULTILINE)
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bBqQ]\?[ ->@-~]*\?=(?:\s*=\?[^?\s]+\?[bBqQ]\?[ ->@-~]*\?=)*")
 _NAME_AND_ADDRESS = re.compile(r'"?([^<>]*?)"?\s*<([^<>\s]+)>')
 _SEPARATOR_TIME = re.compile(
     r"(\w{3}) +(\d\d?) +(\d\d?:\d\d(?::\d\d)?) *([+-]\d{4}|[A-Z]{3,4})? +(\d{4}) *([+-]\d{4})?"
 )
 # Mail programs name a character set and then use its superset.
-_SUPERSETS = {"iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949", "shift_jis": "cp932"}
+_SUPERSETS = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "euc_kr": "cp949",
+    "shift_jis": "cp932",
+}
 _ALIASES = {"windows-874": "cp874", "windows-31j": "cp932", "iso-8859-8-i": "iso-8859-8", "gb_2312-80": "gbk"}
 
 
-def decoded(content: bytes, charset: str = "") -> str:
+class _OneLine(Compat32):
+    """Headers as plain strings. The default policy parses each into a tree, which takes many times as long."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        return " ".join(value.split())
+
+
+POLICY = _OneLine()
+
+
+@lru_cache(maxsize=256)
+def _codec(label: str) -> str:
     try:
-        name = codecs.lookup(_ALIASES.get(charset.lower(), charset.lower().removeprefix("x-"))).name
+        name = codecs.lookup(_ALIASES.get(label, label.removeprefix("x-"))).name
+        b"a".decode(name, "ignore")  # refused by a codec that is not a character set
     except (LookupError, ValueError):
         name = "ascii"
-    if name in ("ascii", "iso8859-1", "cp1252", "utf-8"):
-        # These labels are often wrong, and valid UTF-8 is hardly ever an accident.
-        with contextlib.suppress(UnicodeDecodeError):
-            return content.decode()
-        text = content.decode("utf-8", "replace")
-        return content.decode("cp1252", "replace") if name != "utf-8" or text.replace("\ufffd", "").isascii() else text
-    try:
-        return content.decode(_SUPERSETS.get(name, name), "replace").encode("utf-8", "replace").decode()
-    except (LookupError, ValueError):  # a codec that is not a character set
-        return decoded(content)
+    return _SUPERSETS.get(name, name)
+
+
+def decoded(content: bytes, charset: str | None) -> str:
+    """In the declared character set. Nothing is guessed, but UTF-8 is often sent under a Western name, or none."""
+    codec = _codec(charset or "ascii")
+    allowed = ["utf_8", codec] if codec == "cp1252" else [codec]
+    if not (valid := from_bytes(content, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False)):
+        raise ValueError(f"its text is not valid {codec}")
+    return str(max(valid, key=lambda match: "utf_8" in match.could_be_from_charset))
 
 
 def _words(encoded: re.Match[str]) -> str:
     try:
         parts = decode_header(encoded[0])
+        return "".join(p if isinstance(p, str) else decoded(p, (name or "").partition("*")[0]) for p, name in parts)
     except (HeaderParseError, ValueError):
         return encoded[0]
-    return "".join(p if isinstance(p, str) else decoded(p, (name or "").partition("*")[0]) for p, name in parts)
 
 
 def _readable(value: str) -> str:
@@ -59,34 +82,25 @@ def _person(value: str) -> tuple[str, str]:
 
 
 class Headers:
-    def __init__(self, raw: bytes) -> None:
-        self.fields: list[tuple[bytes, bytes]] = [(name.lower(), value) for name, value in FIELD.findall(raw)]
-        self._first = dict(reversed(self.fields))
+    def __init__(self, parsed: Message) -> None:
+        self._parsed = parsed
+        self.names = [name.lower() for name in parsed.keys()]  # noqa: SIM118
 
     def __contains__(self, name: str) -> bool:
-        return name.encode() in self._first
+        return name in self.names
 
     def __getitem__(self, name: str) -> str:
         """The first such header on one line, or nothing."""
-        value = self._first.get(name.encode())
-        if not value:
-            return ""
+        value: str = self._parsed[name] if name in self.names else ""
         if value.isascii():
-            return " ".join(value.decode().split())
-        charset = "" if name == "content-type" else self.parameter("content-type", "charset")
-        with contextlib.suppress(UnicodeDecodeError):
-            return " ".join(value.decode().split())
-        return " ".join(decoded(value, charset).split())
+            return value
+        return decoded(value.encode("ascii", "surrogateescape"), self._parsed.get_content_charset())
 
     def text(self, name: str) -> str:
         return _readable(self[name])
 
     def keyword(self, name: str) -> str:
         return self[name].partition(";")[0].strip().lower()
-
-    def parameter(self, name: str, parameter: str) -> str:
-        found = re.search(rf'[;\s]{parameter}\s*=\s*(?:"([^"]*)"|([^;\s]+))', self[name], re.IGNORECASE)
-        return (found[1] or found[2] or "") if found else ""
 
     def sender(self) -> tuple[str, str]:
         """The name and the address."""

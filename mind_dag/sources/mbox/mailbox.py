@@ -15,7 +15,7 @@ from mind_dag.sources.items import WITHDRAWN, Event, Problem
 from mind_dag.sources.lookalikes import HEAD_BYTES, wrong_kind
 from mind_dag.sources.mbox import sorting
 from mind_dag.sources.mbox.headers import Headers
-from mind_dag.sources.mbox.mime import Message
+from mind_dag.sources.mbox.mime import Mail
 from mind_dag.sources.mbox.quoting import fresh_text
 from mind_dag.sources.mbox.splitting import SEPARATOR, Start, messages
 from mind_dag.sources.reading import Reading
@@ -110,7 +110,7 @@ class _Mailbox:
 
     def _items(self, where: Start, pieces: Iterator[bytes], only_inferred: bool = False) -> list[Event | Problem]:
         try:
-            return list(self._events(Message(pieces), only_inferred))
+            return list(self._events(Mail(pieces), only_inferred))
         except (ValueError, LookupError, RecursionError) as error:
             return [Problem(where.line, f"the message cannot be read: {error}")]
 
@@ -126,7 +126,7 @@ class _Mailbox:
         state.doubted |= not own
         return own
 
-    def _events(self, message: Message, only_inferred: bool) -> Iterator[Event]:
+    def _events(self, message: Mail, only_inferred: bool) -> Iterator[Event]:
         headers = message.headers
         labels, (name, address) = sorting.labels_of(headers, self.folder), headers.sender()
         if sorting.is_unwanted(headers, labels):
@@ -163,16 +163,16 @@ class _Mailbox:
             yield msgspec.structs.replace(mail, role="system", **title)
 
 
-def _id_and_body(message: Message, ts: datetime) -> tuple[str, str]:
+def _id_and_body(message: Mail, ts: datetime) -> tuple[str, str]:
     given = message.headers["message-id"]
     if given := found[1] if (found := _MESSAGE_ID.search(given)) else given.strip("<> "):
         return given, message.text()
     # The time tells apart chat lines that say the same and have no Date header.
-    lasting = [field for field in message.headers.fields if not field[0].startswith(_VOLATILE)]
+    lasting = [(name.lower(), value) for name, value in message.fields if not name.lower().startswith(_VOLATILE)]
     content = hashlib.blake2b(digest(lasting, ts.isoformat()).encode(), digest_size=16)
-    message.watch_body(lambda piece: content.update(piece.translate(None, b"\r\n")))
-    body = message.text()
-    return content.hexdigest(), body
+    for piece in message.raw_body():
+        content.update(piece.translate(None, b"\r\n"))
+    return content.hexdigest(), message.text()
 
 
 def _thread(headers: Headers) -> str:

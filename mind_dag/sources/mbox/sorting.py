@@ -52,10 +52,10 @@ def is_inbox(folder: str) -> bool:
 
 def labels_of(headers: Headers, folder: str) -> frozenset[str]:
     """Gmail's labels, or else the folder's name if that says anything."""
-    for name, _ in headers.fields:
-        if name == b"x-gmail-labels":
+    for name in headers.names:
+        if name == "x-gmail-labels":
             return frozenset(map(_normal, headers.text("x-gmail-labels").split(",")))
-        if name == b"received":  # labels below this were written by the sender
+        if name == "received":  # labels below this were written by the sender
             break
     return frozenset([folder] if folder in _SENT or folder in _UNWANTED or folder in _INBOX else [])
 
