@@ -5,17 +5,20 @@ import re
 import stat
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from mind_dag.core.files import text_of
 from mind_dag.core.markdown import without_code
 from mind_dag.core.repositories import checkout_of
-from mind_dag.hosts.record import Folder, Host
+from mind_dag.hosts.record import Folder, Host, Instructions
 
 _MAX_BYTES = 4 << 20
 _MAX_HOPS = 4
 _IMPORT = re.compile(r"(?<!\S)@([\w.~/-]+)")
 _QUOTED = re.compile(r"(?s)`[^`\n]*`|<!--.*?(?:-->|\Z)")
+
+Names = tuple[str, ...]
 
 
 class Loaded(NamedTuple):
@@ -42,6 +45,11 @@ def content_of(path: str) -> bytes | None:
     return None
 
 
+def inside(folder: str, name: str) -> str:
+    """For a name from a record. Several times quicker than `located`."""
+    return folder.rstrip(os.sep) + os.sep + name.replace("/", os.sep)
+
+
 def located(name: str, folder: str) -> str:
     return os.path.normpath(os.path.join(folder, os.path.expanduser(name) if name.startswith("~/") else name))
 
@@ -57,23 +65,25 @@ class Loader:
         """`counted` gives the part of a file that counts, for its text and for its imports."""
         self.content = cache(content_of)
         self._counted = cache(counted)
-        self._located = cache(located)
+        self._above = cache(self._present_above)
+        self._users = cache(self._users_files)
         self._rules_in = cache(_rules_in)
         self._own_folder = cache(_path_of)
 
     def loaded(self, host: Host, folder: str | None, also: Sequence[str] = ()) -> list[Loaded]:
         """With no folder, the user's files alone. Those in `also` count as loaded, even if yet to be written."""
-        wanted, own = host.instructions, self._own_folder(host.folder)
-        optional = self._optional(host, folder)
-        users = self._present(host, [own], (*wanted.user_names, *optional), also)
-        projects = []
+        wanted, optional = host.instructions, self._optional(host, folder)
+        users, users_rules = self._users(wanted, host.folder, optional)
+        projects: list[str] = []
         if folder:
-            folders = _down_to(folder, None if wanted.beyond_checkout else str(checkout_of(folder) or folder))
-            # From a project under the home folder, the way up passes the user's own file.
-            found = [p for p in self._present(host, folders, (*wanted.names, *optional), also) if p not in users]
-            projects = found or self._present(host, folders, wanted.fallback, also)
-        rules = self._rules_in(self._located(wanted.user_rules, own)) if wanted.user_rules else []
-        at_launch = [path for path in (*rules, *self.rules(host, folder)) if not _is_scoped(self.content(path) or b"")]
+            top = None if wanted.beyond_checkout else _checkout_root(folder)
+            for names in ((*wanted.names, *optional), wanted.fallback):
+                above = self._above(os.path.dirname(folder), top, names, wanted.first_only) if folder != top else []
+                # From a project under the home folder, the way up passes the user's own file.
+                found = [*above, *self._present(folder, names, wanted.first_only, also)]
+                if projects := [path for path in found if path not in users]:
+                    break
+        at_launch = [path for path in (*users_rules, *self.rules(host, folder)) if not _is_scoped(self.content(path))]
         return self.read([*users, *projects, *at_launch, *also], with_imports=wanted.follows_imports)
 
     def read(self, paths: Sequence[str], *, with_imports: bool) -> list[Loaded]:
@@ -82,43 +92,58 @@ class Loader:
         fresh = [(path, path) for path in paths]
         for hops_left in range(_MAX_HOPS * with_imports, -1, -1):
             named, fresh = fresh, []
+            if not named:
+                break
             for path, through in named:
                 if path not in files and (content := self.content(path)):
                     file = files[path] = Loaded(path, content, self._counted(content), through)
-                    fresh += [(imported, through) for imported in self._imports(file)] if hops_left else []
+                    fresh += (
+                        [(imported, through) for imported in self._imports(file)]
+                        if hops_left and "@" in file.text
+                        else []
+                    )
         return list(files.values())
 
     def rules(self, host: Host, folder: str | None) -> list[str]:
         """The project's, whether they are loaded at launch or later."""
         name = host.instructions.rules
-        return self._rules_in(self._located(name, folder)) if folder and name else []
+        return self._rules_in(inside(folder, name)) if folder and name else []
 
     def auto_memory(self, host: Host, folder: str | None) -> str | None:
         kept = host.instructions.auto_memory
-        return located(kept.file(folder or ""), self._own_folder(host.folder)) if kept else None
+        return inside(self._own_folder(host.folder), kept.file(folder or "")) if kept else None
 
-    def _present(self, host: Host, folders: list[str], names: tuple[str, ...], also: Sequence[str]) -> list[str]:
-        found: list[str] = []
-        for folder in folders:
-            paths = (self._located(name, folder) for name in names)
-            here = [path for path in paths if path in also or self.content(path) is not None]
-            found += [p for p in here if p in also or self.content(p)][:1] if host.instructions.first_only else here
-        return found
+    def _users_files(self, wanted: Instructions, folder: Folder, optional: Names) -> tuple[list[str], list[str]]:
+        own = self._own_folder(folder)
+        rules = _rules_in(inside(own, wanted.user_rules)) if wanted.user_rules else []
+        return self._present(own, (*wanted.user_names, *optional), wanted.first_only), rules
 
-    def _optional(self, host: Host, folder: str | None) -> list[str]:
+    def _present(self, folder: str, names: Names, first_only: bool, also: Sequence[str] = ()) -> list[str]:
+        paths = [inside(folder, name) for name in names]
+        if first_only:
+            return [path for path in paths if path in also or self.content(path)][:1]
+        return [path for path in paths if path in also or self.content(path) is not None]
+
+    def _present_above(self, folder: str, top: str | None, names: Names, first_only: bool) -> list[str]:
+        """From `top` down to this folder; with none, from the root of the file system."""
+        parent = os.path.dirname(folder)
+        above: list[str] = [] if folder in (top, parent) else self._above(parent, top, names, first_only)
+        return above + self._present(folder, names, first_only)
+
+    def _optional(self, host: Host, folder: str | None) -> Names:
         wanted = host.instructions
         if not wanted.optional:
-            return []
+            return ()
         places = (wanted.user_settings, self._own_folder(host.folder)), (wanted.settings, folder)
-        settings = b"".join(self.content(located(name, at)) or b"" for name, at in places if at)
-        return [name for name in wanted.optional if f'"{name}"'.encode() in settings]
+        settings = b"".join(self.content(inside(at, name)) or b"" for name, at in places if at)
+        return tuple(name for name in wanted.optional if f'"{name}"'.encode() in settings)
 
     def _imports(self, file: Loaded) -> Iterator[str]:
         def path_of(mention: re.Match[str]) -> str:
-            return self._located(mention[1].rstrip("."), os.path.dirname(file.path))
+            return located(mention[1].rstrip("."), os.path.dirname(file.path))
 
         # The Markdown parser is slow to load in a hook, so it sees no more than lies before a file's name.
-        if "@" in file.text and (ends := [m.end() for m in _IMPORT.finditer(file.text) if self.content(path_of(m))]):
+        if ends := [mention.end() for mention in _IMPORT.finditer(file.text) if self.content(path_of(mention))]:
             head = file.text[: ends[-1]] + file.text[ends[-1] :].partition("\n")[0]
             yield from map(path_of, _IMPORT.finditer(_QUOTED.sub(" ", without_code(head))))
 
@@ -127,12 +152,9 @@ def _path_of(folder: Folder) -> str:
     return str(folder.path)
 
 
-def _down_to(folder: str, top: str | None) -> list[str]:
-    """From `top`, or with none from the root of the file system."""
-    folders = [folder]
-    while folders[-1] != top and (parent := os.path.dirname(folders[-1])) != folders[-1]:
-        folders.append(parent)
-    return folders[::-1] if top in (None, folders[-1]) else [folder]
+def _checkout_root(folder: str) -> str:
+    root = checkout_of(folder)
+    return str(root) if root and Path(folder).is_relative_to(root) else folder
 
 
 def _rules_in(folder: str) -> list[str]:
@@ -141,6 +163,7 @@ def _rules_in(folder: str) -> list[str]:
     return sorted(os.path.join(at, name) for at, _, names in os.walk(folder) for name in names if name.endswith(".md"))
 
 
-def _is_scoped(rule: bytes) -> bool:
+def _is_scoped(rule: bytes | None) -> bool:
     """A rule with `paths:` in its front matter is loaded only when such a file is read."""
-    return rule.removeprefix(b"\xef\xbb\xbf").startswith(b"---") and b"\npaths:" in rule.partition(b"\n---")[0]
+    rule = (rule or b"").removeprefix(b"\xef\xbb\xbf")
+    return rule.startswith(b"---") and b"\npaths:" in rule.partition(b"\n---")[0]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mind_dag.core.markers import own_text
 from mind_dag.hosts import claude_code, host_of_target
-from mind_dag.hosts.loading import Loader, content_of, located
+from mind_dag.hosts.loading import Loader, content_of, inside
 from mind_dag.settings.registry import Project
 from mind_dag.stages.run import Run
 
@@ -28,17 +28,18 @@ def instruction_files(run: Run, project: Project, loader: Loader | None = None) 
     """The files that are loaded along with the block, each with its text outside the block."""
     loader, root, targets = loader or Loader(_own_text), project.path, run.targets_of(project)
     # Other agents read a target too, and they may follow its imports.
-    files = loader.read([located(target, root) for target in targets], with_imports=True)
+    files = loader.read([inside(root, target) for target in targets], with_imports=True)
+    agents_md = inside(root, "AGENTS.md")
     for target in targets:
         host = host_of_target(target)
         # A rule for some paths is loaded when it matters, so the block need not repeat it.
-        also = [located(target, root), *loader.rules(host, root)]
-        if host is claude_code.HOST and relies_on_agents_md(Path(root)):
-            also.append(located("AGENTS.md", root))  # the block imports it
+        also = [inside(root, target), *loader.rules(host, root)]
+        if host is claude_code.HOST and loader.content(agents_md) and relies_on_agents_md(Path(root)):
+            also.append(agents_md)  # the block imports it
         files += loader.loaded(host, root, also)
     # Nearest first, since the first file that states a rule is the one named to the user.
     files.sort(key=lambda file: not file.path.startswith(root + os.sep))
-    return {Path(file.path): file.text for file in files if file.text.strip()}
+    return {Path(path): text for path, text in {file.path: file.text for file in files}.items() if text.strip()}
 
 
 def all_instructions(run: Run) -> dict[str, dict[Path, str]]:

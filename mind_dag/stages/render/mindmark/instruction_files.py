@@ -13,6 +13,7 @@ LOADED, UNLOADED = "ws", "files"
 
 _BYTES_PER_TOKEN = 4
 _MAX_LISTED = 12
+_WITH_RULES = [host for host in HOSTS.values() if host.instructions.rules]
 
 
 def estimated(size: int) -> str:
@@ -46,7 +47,7 @@ class InstructionFiles:
                 name = f"{LOADED}/{shown(file.path, root)}"
                 loaded[file.path] = Resource("active", name, "loaded", (), estimated(size), (), checksum(file.content))
         nearby = [root + os.sep + name for name in INSTRUCTION_NAMES] if root else []
-        rules = [path for host in HOSTS.values() for path in self._loader.rules(host, root)]
+        rules = [path for host in _WITH_RULES for path in self._loader.rules(host, root)]
         seen = {each.checksum for each in loaded.values()}  # one is often a link to another
         unloaded = [
             Resource("cold", f"{UNLOADED}/{shown(path, root)}", "available", (), estimated(len(text)))
