@@ -35,6 +35,7 @@ def guarded(run: Run, work: Callable[[], None], rebuild: Rebuild) -> None:
         _mend(run, rebuild)
 
     def work_and_count() -> None:
+        run.store.migrate()
         if lost := lost_verdicts.lost_verdicts(run.store):
             run.reporter.warn(f"{lost}. {lost_verdicts.REMEDY}")
         work()

@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from mind_dag.core.errors import MindError
 
@@ -54,11 +55,13 @@ class Manifest(msgspec.Struct):
     # For each stage, what its inputs looked like when it last ran: as a whole, and shard by shard.
     stamps: dict[str, str] = {}
     shard_stamps: dict[str, dict[str, str]] = {}
+    # The names of the migrations that it has had, or never needed.
+    migrations: tuple[str, ...] = ()
 
     def copy(self) -> "Manifest":
         tables = {name: TableEntry(list(entry.parts), dict(entry.versions)) for name, entry in self.tables.items()}
         shard_stamps = {stage: dict(stamps) for stage, stamps in self.shard_stamps.items()}
-        return Manifest(self.format, self.generation, tables, dict(self.state), dict(self.stamps), shard_stamps)
+        return replace(self, tables=tables, state=dict(self.state), stamps=dict(self.stamps), shard_stamps=shard_stamps)
 
     def blobs(self) -> list[Blob]:
         return [*self.state.values(), *(part.blob for entry in self.tables.values() for part in entry.parts)]

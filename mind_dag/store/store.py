@@ -11,16 +11,18 @@ from msgspec.structs import replace
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, sync_folder, write_atomic
 from mind_dag.core.home import DAMAGED_FOLDER, STORE_DATA_FOLDER, STORE_FOLDER, lock_path
+from mind_dag.store import migrations
 from mind_dag.store.manifest import (
     MANIFEST_NAME,
     Blob,
     DamagedManifest,
     Manifest,
+    NewerFormat,
     decode_manifest,
     encode_manifest,
     generation_of,
 )
-from mind_dag.store.snapshot import Damage, Snapshot
+from mind_dag.store.snapshot import Damage, DamagedFile, Snapshot
 from mind_dag.store.transaction import SPARE_NAME, Transaction
 
 LOCK_TIMEOUT_SECONDS = 1800
@@ -112,23 +114,43 @@ class Store:
         finally:
             lock.release()
 
+    def migrate(self) -> None:
+        """Do the migrations that this store has not had. With none, it takes no lock."""
+        if migrations.pending(self.snapshot().manifest):
+            with self.lock():
+                self._migrate()
+
+    def _migrate(self) -> None:
+        for name in migrations.pending(self.snapshot().manifest):
+            with self._transaction() as transaction:
+                migrations.MIGRATIONS[name](transaction)
+                transaction.manifest.migrations += (name,)
+
     @contextlib.contextmanager
     def write(self) -> Iterator[Transaction]:
-        """Commits when the block ends, and leaves the store as it was if the block raises."""
+        """Commits when the block ends, and leaves the store as it was if the block raises. Migrations come first."""
         with self.lock():
-            transaction = self._begin(self.snapshot().manifest.copy())
-            # The manifest comes before any data, so data without a manifest always means that it was lost.
-            if not self.manifest_path.exists():
-                write_atomic(self.manifest_path, encode_manifest(Manifest()))
-                sync_folder(self.home)
-            try:
+            # A repair writes too. The step that met the damage stays due, and `migrate` raises until it is mended.
+            with contextlib.suppress(DamagedFile):
+                self._migrate()
+            with self._transaction() as transaction:
                 yield transaction
-                transaction.commit()
-            except BaseException:
-                transaction.abandon()
-                raise
-            if transaction.written:
-                self._last = transaction.written, Snapshot(self.folder, transaction.manifest, self._verified)
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[Transaction]:
+        transaction = self._begin(self.snapshot().manifest.copy())
+        # The manifest comes before any data, so data without a manifest always means that it was lost.
+        if not self.manifest_path.exists():
+            write_atomic(self.manifest_path, encode_manifest(transaction.manifest))
+            sync_folder(self.home)
+        try:
+            yield transaction
+            transaction.commit()
+        except BaseException:
+            transaction.abandon()
+            raise
+        if transaction.written:
+            self._last = transaction.written, Snapshot(self.folder, transaction.manifest, self._verified)
 
     @contextlib.contextmanager
     def restore(self) -> Iterator[tuple[Transaction | None, int | None]]:
@@ -143,7 +165,7 @@ class Store:
                 self.snapshot()
             except DamagedManifest:
                 with contextlib.suppress(OSError, DamagedManifest):
-                    spare = decode_manifest(self.spare_path.read_bytes(), self.spare_path)
+                    spare = _decoded(self.spare_path.read_bytes(), self.spare_path)
                     generation = spare.generation
                 self.set_aside(self.manifest_path)
                 transaction = self._begin(spare or Manifest())
@@ -191,4 +213,16 @@ class Store:
             raise MindError(f"{self.manifest_path}: cannot read: {error.strerror}") from error
 
     def _decode(self, content: bytes | None) -> Manifest:
-        return Manifest() if content is None else decode_manifest(content, self.manifest_path)
+        if content is None:
+            return Manifest(migrations=tuple(migrations.MIGRATIONS))
+        return _decoded(content, self.manifest_path)
+
+
+def _decoded(content: bytes, path: Path) -> Manifest:
+    manifest = decode_manifest(content, path)
+    if later := migrations.unknown(manifest):
+        raise NewerFormat(
+            f"{path}: a later mind-dag has migrated this store ({', '.join(later)}). "
+            "Upgrade mind-dag; the store was not touched."
+        )
+    return manifest
