@@ -28,20 +28,22 @@ class Fence(NamedTuple):
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(indented_code: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # Only the blocks that can hold a fence. Without the rules for HTML and indented code, a fence counts wherever
     # people put one: straight after a tag, or indented at will.
-    return MarkdownIt("zero").enable(["fence", "list", "blockquote", "hr", "heading"]).disable(["inline", "text_join"])
+    rules = ["fence", "list", "blockquote", "hr", "heading", *["code"] * indented_code]
+    return MarkdownIt("zero").enable(rules).disable(["inline", "text_join"])
 
 
-def fences(text: str) -> list[Fence]:
+def fences(text: str, *, indented_code: bool = False) -> list[Fence]:
+    """With `indented_code`, a fence that is indented by four is itself code, as CommonMark has it."""
     if "```" not in text and "~~~" not in text:
         return []
     starts = [0, *(found.end() for found in _LINE_END.finditer(text)), len(text) + 1]
     found = []
-    for token in _parser().parse(_LONE_CR.sub(" ", text).removesuffix("\n") + "\n"):
+    for token in _parser(indented_code).parse(_LONE_CR.sub(" ", text).removesuffix("\n") + "\n"):
         if token.type == "fence" and token.map:
             first, after = token.map
             closed = after - first > token.content.count("\n") + 1
