@@ -198,6 +198,9 @@ def _salvage(line: bytes, number: int, decode: Callable[[bytes], T]) -> Iterator
     except UnicodeDecodeError:
         text = line.decode("utf-8", "replace")
         yield Problem(number, _BAD_BYTES)
+    if text.strip() == "[":
+        yield Problem(number, "expected one JSON object on each line, not a JSON list; `jq -c '.[]'` converts it")
+        return
     try:
         for value in _values(text):
             if not isinstance(value, dict):

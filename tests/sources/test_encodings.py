@@ -6,6 +6,7 @@ from support import write
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import read_text, text_of
+from mind_dag.sources.notes_grammar import parse_notes
 from mind_dag.sources.reading import Reading
 
 
@@ -49,3 +50,14 @@ def test_zeros_left_by_a_crash_are_not_taken_for_an_encoding(tmp_path):
     line = json.dumps({"id": 1, "thread": "t", "time": "2026-03-02T09:00Z", "role": "user", "text": "hello"})
     events, _ = read("events", write(tmp_path / "e.jsonl", b"\0" * 301 + line.encode() + b"\n"))
     assert [event.text for event in events] == ["hello"]
+
+
+def test_terminal_codes_in_notes_are_passed_over():
+    notes = parse_notes("\x1b[1;32m- decided: use NATS because it is small\x1b[0m\0\n")
+    assert [(entity.title, entity.reasoning) for entity in notes.entities] == [("use NATS", "it is small")]
+
+
+def test_a_json_list_given_for_json_lines_is_called_one(tmp_path):
+    line = json.dumps({"id": 1, "thread": "t", "time": "2026-03-02T09:00Z", "role": "user", "text": "hello"})
+    _, problems = read("events", write(tmp_path / "e.jsonl", f"[\n{line}\n]\n"))
+    assert "not a JSON list" in problems[0].reason

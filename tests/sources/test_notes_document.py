@@ -177,3 +177,9 @@ def test_every_entity_points_at_its_line(text):
         assert entity.text == lines[entity.line - 1]
         assert entity.title.strip()
         assert 0 < entity.confidence <= 1
+
+
+@pytest.mark.parametrize("slip", ["<!--\n```\n-->\n", "- ```\ndecided: use code\n```\n\n", "````\nopen\n\n"])
+def test_fences_after_a_slip_are_still_found(slip):
+    notes = parse_notes(f"{slip}decided: use NATS\n\n```\ndecided: use more code\n```\n\ndecided: use Redis\n")
+    assert [entity.title for entity in notes.entities] == ["use NATS", "use Redis"]

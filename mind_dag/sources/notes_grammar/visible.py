@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from mind_dag.core.markdown import Fence, fences
 
+# What comes along with text that was piped or copied from a terminal.
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*[mK]|\0")
 _COMMENT_OR_CODE = re.compile(r"`[^`]*`|<!--")
 # So that a file full of slips is not parsed again for each one.
 _MOST_PARSES = 20
@@ -73,7 +75,7 @@ class _Scanner:
                     if match[0] == "<!--":
                         kept.append(text[position : match.start()])
                         position = scanned = self.skip_comment(match.end(), number)
-                shown = "".join([*kept, text[position:end]])
+                shown = _TERMINAL_CODES.sub("", "".join([*kept, text[position:end]]))
                 # A line that is all comment leaves no gap: feedback may sit in the middle of a wrapped note.
                 if shown.strip() or not kept:
                     yield number, source, shown
