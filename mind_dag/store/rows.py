@@ -130,7 +130,7 @@ class EntityRow(_Sharded):
     title: str
     reasoning: str | None
     alternatives: str | None
-    status: str
+    status: str | None
     confidence: float
     pinned: bool
     day: date | None
@@ -207,7 +207,7 @@ class HabitRow(_Sharded):
     purpose: str | None
     command: str
     instead: str | None
-    folder: str
+    folder: str | None
     threads: int
     runs: int
     last_run: datetime

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from support import MIND
+from support import MIND, commit, write
 
 import mind_dag
 from mind_dag import Mind
@@ -43,6 +43,18 @@ def test_a_frame_may_lack_only_columns_that_may_be_null(world):
         with pytest.raises(pl.exceptions.ColumnNotFoundError):
             writing.append("problems", pl.DataFrame({"path": ["a"]}))
     assert world.rows("from problems") == [("a", None, "r")]
+
+
+def test_only_columns_that_may_be_null_are(world, project):
+    write(project / ".mind" / "MEMORY.md", "decided to use redis because it is fast\nproblem: the cart is slow\n")
+    commit(project, "Start the shop")
+    for day in range(3):
+        world.session(project, day).user("Always use pnpm, not npm.").bash("make test").edit("cart.ts").raw(b"{\n")
+    world.init(project)
+    snapshot = Store(world.mind_home).snapshot()
+    assert all(map(snapshot.rows, ("entities", "habits", "memories", "problems")))
+    for name, table in TABLES.items():
+        assert {column.name for column in snapshot.read(name) if column.has_nulls()} <= table.nullable, name
 
 
 def test_repeated_column_names_are_numbered(world):

@@ -33,7 +33,8 @@ _DOCUMENTS_AT_ONCE = 2000
 
 def build_search_index(run: Run, tables: Tables) -> Plan:
     def build(units: list[str]) -> Frames:
-        before, columns = tables.reusable("search_index", units), [*TABLES["search_index"].columns, SHARD]
+        before = tables.reusable("search_index", units)
+        columns = pl.selectors.by_name(*TABLES["search_index"].columns, SHARD, require_all=False)
         batches = (_with_text_hashes(items, before).select(columns) for _, items in unit_batches(tables, units))
         return {"search_index": pl.concat(batches, how="vertical_relaxed")}
 
