@@ -161,9 +161,22 @@ def test_no_text_can_leave_its_line(texts):
     assert form.batch_in(prompt) == batch
 
 
-@given(st.text("ab c\n'’\"İ", max_size=30), st.text("ab c\n'’\"İ", max_size=8))
-def test_a_located_quote_is_a_substring(text, quote):
-    assert (locate(quote, text) or "") in text
+MARKS = "'\"’“"
+WORDS = st.lists(st.text("abİ", min_size=1, max_size=3) | st.sampled_from(MARKS), max_size=4)
+GAPS = st.sampled_from([" ", "\n", " \t "])
+
+
+@given(WORDS, WORDS, WORDS, st.data())
+def test_a_quote_is_located_whatever_its_spacing_and_quote_marks(before, inside, after, data):
+    def spaced(words):
+        return "".join(word + data.draw(GAPS) for word in words)
+
+    words = ["from", *inside, "to"]
+    passage = spaced(words).rstrip()
+    text = f"{spaced(before)}{passage} {spaced(after)}"
+    quote = spaced(data.draw(st.sampled_from(MARKS)) if word in MARKS else word for word in words)
+    assert locate(quote, text) == passage
+    assert locate(quote.replace("to", "too"), text) is None
 
 
 @pytest.mark.parametrize(
