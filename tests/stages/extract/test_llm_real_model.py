@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from servers import serving
 
 from mind_dag.settings.config import Extract
-from mind_dag.stages.extract.llm import ask, load_prompts, open_backend, spent_today
+from mind_dag.stages.extract.llm import ask, estimate_tokens, load_prompts, open_backend, spent_today
 from mind_dag.stages.extract.llm.failures import Failure, TooLong
 from mind_dag.stages.extract.turns import Turn
 
@@ -50,19 +50,21 @@ def test_the_model_answers_and_a_cut_off_reply_is_noticed(model):
     assert backend.complete("Tell a long story.", 4, Event()).cut_off
 
 
-def test_the_real_prompt_gives_evidence_or_a_reply_error(model, tmp_path, monkeypatch):
+def test_the_real_prompt_is_answered_in_its_format_and_paid_for(model, tmp_path, monkeypatch):
     settings, backend = model
-    # A tiny model may ramble until it is stopped.
-    monkeypatch.setattr("mind_dag.stages.extract.llm.calls.REPLY_TOKENS", (80, 80))
+    replies, complete = [], backend.complete
+    monkeypatch.setattr(backend, "complete", lambda *asked: replies.append(complete(*asked)) or replies[-1])
+    # A model this small begins in the right format, and then copies the prompt's example until it is stopped.
+    monkeypatch.setattr("mind_dag.stages.extract.llm.calls.REPLY_TOKENS", (12, 12))
     monkeypatch.setattr("mind_dag.stages.extract.llm.calls._HALVINGS", 0)
-    (answer,) = ask(TURNS, list(load_prompts(None).values()), backend, settings, tmp_path)
-    assert answer.turns == tuple(TURNS)
-    assert spent_today(tmp_path) > 1000
-    if answer.judgements is None:
-        assert answer.error.startswith("the reply")
-    else:
-        for turn, judgement in zip(TURNS, answer.judgements, strict=True):
-            assert all(finding.quote in turn.text for finding in judgement.findings)
+    prompts = list(load_prompts(None).values())
+    (answer,) = ask(TURNS, prompts, backend, settings, tmp_path)
+    (reply,) = replies
+    assert '"findings":' in reply.text
+    assert (answer.turns, answer.judgements) == (tuple(TURNS), None)
+    assert answer.error == "the reply was cut off; lower extract.batch_tokens"
+    # The budget holds back a quarter more than the estimate, so a real tokenizer must stay within that.
+    assert spent_today(tmp_path) == reply.tokens == pytest.approx(estimate_tokens(TURNS, prompts, settings), rel=0.25)
 
 
 def test_a_prompt_beyond_the_window_is_refused(in_process):
