@@ -1,97 +1,123 @@
-"""One asset for each table or output, on the same functions that the CLI calls."""
+"""The graph, derived from the pipeline's sources and steps. The assets call the same functions as the CLI."""
 
-import re
-import textwrap
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dagster as dg
 
+from mind_dag.core.files import digest
 from mind_dag.daemon.child import loggable
+from mind_dag.defs.checks import checks_of
+from mind_dag.defs.metadata import metadata_of
 from mind_dag.defs.resource import MindStore, discreetly
-from mind_dag.pipeline.running import run_step
-from mind_dag.pipeline.step import Stage, Step
+from mind_dag.pipeline.freshness import SOURCES
+from mind_dag.pipeline.running import run_part
+from mind_dag.pipeline.step import Stage, Step, Task
 from mind_dag.pipeline.steps import STEPS
-from mind_dag.stages.render.inert import code
-from mind_dag.store import Snapshot
+from mind_dag.stages.run import Run
 from mind_dag.store.schemas import SQL_TYPES, TABLES
 
-if TYPE_CHECKING:
-    import polars as pl
 
-# These are written for agents to read anyway. Nothing else that holds text may go into Dagster's own storage.
-_PREVIEWED = ("claude_md", "mindmark")
-_MOST_PREVIEWS, _PREVIEW_COLUMNS = 3, 120
-
-
-def assets_of(stage: Step) -> dict[str, str]:
-    """Each asset that a stage makes, and the table behind it."""
-    return {stage.name if table == "documents" else table: table for table in stage.tables if TABLES[table].public}
+def assets_of(step: Step) -> dict[str, str | None]:
+    """The step's own asset and one for each further public table, with the table behind each."""
+    tables = {step.name if table == "documents" else table: table for table in step.tables if TABLES[table].public}
+    return {step.name: None, **tables}
 
 
-def metadata_of(snapshot: Snapshot, asset: str, table: str) -> dict[str, Any]:
-    if table != "documents":
-        return {"dagster/row_count": snapshot.rows(table)}
-    documents = snapshot.read(table).filter(kind=asset).sort("path")
-    metadata: dict[str, Any] = {"dagster/row_count": documents.height}
-    if asset in _PREVIEWED and (shown := _latest(snapshot, documents)).height:
-        metadata["largest, in bytes"] = documents["content"].str.len_bytes().max()
-        metadata["preview"] = dg.MetadataValue.md("\n\n".join(map(_fenced, shown["path"], shown["content"])))
-    return metadata
+# A table that is not public is part of its step's own asset.
+_MADE_BY = {table: table if table in assets_of(step) else step.name for step in STEPS for table in step.tables}
+_ORDER = [step.name for step in STEPS]
+
+_IF = dg.AutomationCondition
+# What is observed before the first evaluation does not count as an update.
+_OBSERVED = _IF.newly_updated() | (_IF.initial_evaluation() & ~_IF.missing())
+# Not `eager()`: it would run again after each pass that the CLI or the daemon reports, and would wait for ever
+# on a run that died with its server.
+_FOLLOW_SOURCES = (
+    _IF.any_deps_match(_OBSERVED).allow(dg.AssetSelection.assets(*(source.name for source in SOURCES)))
+    | _IF.any_deps_match(_IF.will_be_requested())
+).with_label("a source upstream has changed")
 
 
-def _latest(snapshot: Snapshot, documents: "pl.DataFrame") -> "pl.DataFrame":
-    """Of the projects last worked on. The whole store's map has no project, and may name what is personal."""
-    worked = snapshot.read("sessions", columns=["project", "ended_at"]).group_by("project").max()
-    dated = documents.drop_nulls("project").join(worked, on="project", how="left")
-    return dated.sort("ended_at", "path", descending=[True, False], nulls_last=True).head(_MOST_PREVIEWS)
+@dg.multi_observable_source_asset(
+    specs=[dg.AssetSpec(source.name, description=source.description, group_name="outside") for source in SOURCES],
+    can_subset=True,
+)
+def source_assets(context: dg.AssetExecutionContext, store: MindStore) -> Iterator[dg.ObserveResult]:
+    def versions() -> dict[str, str]:
+        run = store.new_run()
+        asked = [source for source in SOURCES if dg.AssetKey(source.name) in context.selected_asset_keys]
+        return {source.name: digest(source.unread(run), source.content(run)) for source in asked}
+
+    for name, version in discreetly(versions).items():
+        yield dg.ObserveResult(asset_key=name, data_version=dg.DataVersion(version))
 
 
-def _fenced(path: str, text: str) -> str:
-    """Nothing in it can close the fence, so none of it is taken for Markdown."""
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 3)
-    # Dagster cuts long lines off.
-    lines = "\n".join(textwrap.fill(line, _PREVIEW_COLUMNS, subsequent_indent="  ") for line in text.split("\n"))
-    return f"### {code(path)}\n\n{fence}text\n{lines}\n{fence}"
-
-
-# Reading the sources is part of `raw_events`, and it stores the tool calls too.
-_MADE_BY = {table: asset for stage in STEPS for asset, table in assets_of(stage).items()} | {
-    "action_records": "raw_events"
-}
-# Outputs share a table, so a stage cannot name another output among its inputs.
-_ALSO_READS = {"hooks": {"claude_md"}}
-
-
-def _spec(stage: Step, asset: str, table: str) -> dg.AssetSpec:
-    columns = [dg.TableColumn(name, SQL_TYPES[kind]) for name, kind in TABLES[table].columns.items()]
+def _spec(step: Step, asset: str, table: str | None) -> dg.AssetSpec:
+    metadata: dict[str, Any] = {}
+    if table:
+        columns = [dg.TableColumn(name, SQL_TYPES[kind]) for name, kind in TABLES[table].columns.items()]
+        metadata = {"dagster/column_schema": dg.TableSchema(columns), "table": table, "a row": TABLES[table].row}
     return dg.AssetSpec(
         asset,
-        deps=sorted({_MADE_BY[name] for name in stage.inputs if name in _MADE_BY} | _ALSO_READS.get(asset, set())),
-        group_name=stage.group,
-        description=stage.description if asset == stage.name else TABLES[table].row,
-        kinds={"markdown"} if table == "documents" else {"parquet", "polars"},
-        code_version=str(stage.version) if isinstance(stage, Stage) else None,
-        metadata={"dagster/column_schema": dg.TableSchema(columns), "table": table, "a row": TABLES[table].row},
+        deps=sorted({*step.sources, *(_MADE_BY.get(name, name) for name in step.inputs)}),
+        group_name=step.group,
+        description=step.description if asset == step.name else metadata["a row"],
+        kinds={"markdown"} if table == "documents" else {"parquet", "polars"} if step.tables else {"python"},
+        code_version=str(step.version) if isinstance(step, Stage) else None,
+        metadata=metadata,
+        automation_condition=_FOLLOW_SOURCES,
     )
 
 
-def stage_asset(stage: Step) -> dg.AssetsDefinition:
-    made = assets_of(stage)
+def _with_its_tasks(step: Step, selected: set[str]) -> list[Step]:
+    """Asking for `raw_events` alone reads the sources, and asking for `claude_md` alone writes the files."""
+    tasks = [t for t in STEPS if isinstance(t, Task) and t.goes_with == step.name and selected.isdisjoint(assets_of(t))]
+    return sorted([step, *tasks], key=lambda each: _ORDER.index(each.name))
 
-    @dg.multi_asset(name=stage.name, specs=[_spec(stage, *pair) for pair in made.items()], can_subset=True)
-    def materialize(context: dg.AssetExecutionContext, store: MindStore) -> Iterator[dg.MaterializeResult[Any]]:
-        def work() -> dict[str, dict[str, Any]]:
-            run, started = store.new_run(), time.monotonic()
-            run_step(stage, run)
-            for warning in run.reporter.warnings:
-                context.log.warning(loggable(warning))
-            snapshot, seconds = run.store.snapshot(), round(time.monotonic() - started, 3)
-            return {asset: metadata_of(snapshot, asset, table) | {"seconds": seconds} for asset, table in made.items()}
 
-        for asset, metadata in discreetly(work).items():
-            if dg.AssetKey(asset) in context.selected_asset_keys:
-                yield dg.MaterializeResult(asset_key=asset, metadata=metadata)
+def _perform(steps: list[Step], run: Run, context: dg.AssetExecutionContext) -> None:
+    told = len(run.reporter.warnings)
+    discreetly(lambda: run_part(steps, run))
+    for warning in run.reporter.warnings[told:]:
+        context.log.warning(loggable(warning))
+
+
+def step_asset(step: Step) -> dg.AssetsDefinition:
+    made = assets_of(step)
+    checks = [check for asset, table in made.items() for check in checks_of(asset, table)]
+
+    @dg.multi_asset(
+        name=step.name,
+        specs=[_spec(step, *pair) for pair in made.items()],
+        check_specs=[check.spec for check in checks],
+        can_subset=True,
+        # The pipeline's order, where the graph leaves a choice: a task may change what earlier steps made.
+        op_tags={"dagster/priority": -_ORDER.index(step.name)},
+    )
+    def materialize(
+        context: dg.AssetExecutionContext, store: MindStore
+    ) -> Iterator[dg.MaterializeResult[Any] | dg.AssetCheckResult]:
+        run, started = discreetly(store.new_run), time.monotonic()
+        selected = {key.to_user_string() for key in context.job_def.asset_layer.selected_asset_keys}
+        assets = [asset for asset in made if dg.AssetKey(asset) in context.selected_asset_keys]
+        steps = _with_its_tasks(step, selected) if assets else []
+        if steps:
+            _perform(steps, run, context)
+        seconds, snapshot = round(time.monotonic() - started, 3), discreetly(run.store.snapshot)
+        asked = [check for check in checks if check.spec.key in context.selected_asset_check_keys]
+        results = discreetly(lambda: [check.result(snapshot) for check in asked])
+        if run.reporter.failures and any(isinstance(each, Task) and each.writes_files for each in steps):
+            yield from results
+            raise dg.Failure("\n".join(map(loggable, run.reporter.warnings)))
+        shown = discreetly(lambda: {asset: metadata_of(snapshot, asset, made[asset]) for asset in assets})
+        for asset, metadata in shown.items():
+            yield dg.MaterializeResult(asset_key=asset, metadata=metadata | {"seconds": seconds})
+        if steps and any(check.blocking and not result.passed for check, result in zip(asked, results, strict=True)):
+            # Dagster now skips what follows, for all projects. The sound ones are served here, through the gate.
+            later = [each for each in STEPS[_ORDER.index(step.name) + 1 :] if not selected.isdisjoint(assets_of(each))]
+            _perform([each for one in later for each in _with_its_tasks(one, selected)], run, context)
+        yield from results
 
     return materialize

@@ -1,14 +1,15 @@
-"""The job, the file sensor and the daily schedule."""
+"""The job, the sensors and the daily schedule."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import dagster as dg
 
-from mind_dag.defs.assets import assets_of, metadata_of
+from mind_dag.defs.assets import assets_of
+from mind_dag.defs.metadata import metadata_of
 from mind_dag.defs.resource import MindStore
-from mind_dag.pipeline.freshness import pending_work
+from mind_dag.pipeline.freshness import changed_sources
 from mind_dag.pipeline.journal import Entry, runs_since
 from mind_dag.pipeline.steps import STEPS
 from mind_dag.store import Snapshot
@@ -18,23 +19,37 @@ index_job = dg.define_asset_job("index", description="Everything that `mind inde
 _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 _STAGES = {stage.name: stage for stage in STEPS}
 _MAX_REPORTED = 200
+_DATA_VERSION = "dagster/data_version"
 # A run that died with its server stays "started" for good, and must not hold the sensor up for ever.
 _LONGEST_WAIT_SECONDS = 120
 
 
-@dg.sensor(job=index_job, minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
-def changed_files(context: dg.SensorEvaluationContext, store: MindStore) -> dg.RunRequest | dg.SkipReason:
-    """Materializes what a changed transcript, note, commit, verdict or setting affects."""
-    running = context.instance.get_run_records(dg.RunsFilter(job_name=index_job.name, statuses=_UNFINISHED), limit=1)
+@dg.sensor(minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
+def changed_files(context: dg.SensorEvaluationContext, store: MindStore) -> dg.SensorResult | dg.SkipReason:
+    """Observes the sources that hold something new. The assets' automation condition does the rest."""
+    running = context.instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED), limit=1)
     if running and datetime.now().timestamp() - running[0].create_timestamp.timestamp() < _LONGEST_WAIT_SECONDS:
         return dg.SkipReason("A run is under way.")
-    stages, fingerprint = pending_work(store.new_run())
-    # The same fingerprint again means that the last run could do nothing about it.
-    known = context.cursor == fingerprint
-    context.update_cursor(fingerprint)
-    if known or not stages:
-        return dg.SkipReason("Nothing has changed.")
-    return dg.RunRequest(asset_selection=[dg.AssetKey(asset) for stage in stages for asset in assets_of(stage)])
+    run = store.new_run()
+    # An earlier release left a bare digest here.
+    before = dict(pair.split("=") for pair in (context.cursor or "").split() if "=" in pair)
+    changed, seen = changed_sources(run, before)
+    # A source that is put back as it was is news too, so no version is given twice.
+    version = {_DATA_VERSION: datetime.now(UTC).isoformat()}
+    return dg.SensorResult(
+        asset_events=[dg.AssetObservation(name, tags=version) for name in changed],
+        skip_reason=None if changed else "Nothing has changed.",
+        cursor=" ".join(map("=".join, seen.items())),
+    )
+
+
+follow_sources = dg.AutomationConditionSensorDefinition(
+    "follow_sources",
+    target=dg.AssetSelection.all(),
+    minimum_interval_seconds=2,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    description="Materializes, in one run, everything downstream of the sources that have changed.",
+)
 
 
 @dg.sensor(minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -52,7 +67,7 @@ def _materializations(entry: Entry, snapshot: Snapshot | None) -> Iterator[dg.As
     """Outputs share one table, so only the newest run of each can be counted and shown, from `snapshot`."""
     for asset, table in (assets_of(_STAGES[entry.stage]) if entry.stage in _STAGES else {}).items():
         metadata: dict[str, Any] = {"seconds": entry.seconds, "ran at": dg.MetadataValue.timestamp(entry.at)}
-        if table != "documents":
+        if table and table != "documents":
             metadata["dagster/row_count"] = entry.rows.get(table, 0)
         elif snapshot:
             metadata |= metadata_of(snapshot, asset, table)

@@ -1,16 +1,16 @@
 """Asset checks."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import dagster as dg
 from msgspec.structs import replace
 
 from mind_dag.core.bundled import data_path
-from mind_dag.defs.assets import assets_of
 from mind_dag.defs.resource import MindStore, discreetly
 from mind_dag.pipeline import checks
-from mind_dag.pipeline.steps import STEPS
+from mind_dag.publish.gate import GUARDED_TABLES
 from mind_dag.stages.extract.direct import judge_records, read_turns
 from mind_dag.stages.extract.scoring import evaluate
 from mind_dag.stages.run import Run
@@ -19,31 +19,43 @@ from mind_dag.store import Snapshot
 _LEAST_PRECISION = 0.7
 _FEWEST_PUBLISHED = 10
 
-_CHECKS: dict[tuple[str, str], tuple[str, Callable[[Snapshot], checks.Violations]]] = {
-    **{
-        (asset, "schema"): (
-            "Every file has the declared columns and types.",
-            partial(checks.wrong_schemas, table=table),
-        )
-        for stage in STEPS
-        for asset, table in assets_of(stage).items()
-    },
-    ("facets", "quotes_found"): ("Every facet's quote is in its event.", checks.unfounded_quotes),
-    ("claude_md", "no_secrets"): ("No table or output holds what looks like a secret.", checks.leaked_secrets),
-    ("claude_md", "within_budget"): ("Every block is at most 5 KB.", checks.oversized_blocks),
-}
 
+@dataclass(frozen=True)
+class Check:
+    asset: str
+    name: str
+    description: str
+    find: Callable[[Snapshot], checks.Violations]
+    blocking: bool = False
 
-@dg.multi_asset_check(
-    specs=[dg.AssetCheckSpec(name, asset=asset, description=text) for (asset, name), (text, _) in _CHECKS.items()],
-    can_subset=True,
-)
-def invariants(context: dg.AssetCheckExecutionContext, store: MindStore) -> Iterator[dg.AssetCheckResult]:
-    snapshot = discreetly(lambda: store.new_run().store.snapshot())
-    for key in sorted(context.selected_asset_check_keys):
-        checked, ids = discreetly(partial(_CHECKS[key.asset_key.to_user_string(), key.name][1], snapshot))
+    @property
+    def spec(self) -> dg.AssetCheckSpec:
+        return dg.AssetCheckSpec(self.name, asset=self.asset, description=self.description, blocking=self.blocking)
+
+    def result(self, snapshot: Snapshot) -> dg.AssetCheckResult:
+        checked, ids = self.find(snapshot)
         metadata: dict[str, int | str] = {"checked": checked, "violations": len(ids), "first ids": ", ".join(ids[:10])}
-        yield dg.AssetCheckResult(asset_key=key.asset_key, check_name=key.name, passed=not ids, metadata=metadata)
+        return dg.AssetCheckResult(asset_key=self.asset, check_name=self.name, passed=not ids, metadata=metadata)
+
+
+_PARTICULAR = (
+    Check("facets", "quotes_found", "Every facet's quote is in its event.", checks.unfounded_quotes),
+    Check("claude_md", "within_budget", "Every block is at most 5 KB.", checks.oversized_blocks),
+)
+
+
+def checks_of(asset: str, table: str | None) -> Iterator[Check]:
+    """Those that block are the ones that `publish/gate.py` applies."""
+    if table:
+        find = partial(checks.wrong_schemas, table=table)
+        yield Check(asset, "schema", "Every file has the declared columns and types.", find, table in GUARDED_TABLES)
+    if table == "documents":
+        find = partial(checks.leaking_documents, kind=asset)
+        yield Check(asset, "no_secrets", "No document holds what looks like a secret.", find, blocking=True)
+    elif table in checks.SEARCHED:
+        find = partial(checks.leaked_secrets, table=table)
+        yield Check(asset, "no_secrets", "No row holds what looks like a secret.", find)
+    yield from (check for check in _PARTICULAR if check.asset == asset)
 
 
 @dg.asset_check(asset="facets")

@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 import polars as pl
 
-from mind_dag.core.redact import redact
+from mind_dag.publish.gate import holds_secret, would_leak
 from mind_dag.stages.render.block import MAX_BLOCK_BYTES
 from mind_dag.store import Snapshot
 from mind_dag.store.schemas import fits_schema
 
 # Every record passed the redactor on its way in, so only the newest are looked at again.
 _NEWEST_EVENTS = 2000
-_SEARCHED = {
+_EVENTS = ("raw_events", "actions")
+SEARCHED = {
     "raw_events": ("event_id", "text"),
     "actions": ("action_id", "command"),
     "entities": ("entity_id", "title"),
     "memories": ("memory_id", "text"),
-    "documents": ("path", "content"),
 }
 
 
@@ -40,22 +40,16 @@ def unfounded_quotes(snapshot: Snapshot) -> Violations:
     return Violations(facets.height, joined.filter(~found)["facet_id"].to_list())
 
 
-def leaked_secrets(snapshot: Snapshot) -> Violations:
-    checked, ids = 0, []
-    for table, (key, column) in _SEARCHED.items():
-        if table in ("raw_events", "actions"):
-            since = snapshot.read(table, columns=["ts"])["ts"].top_k(_NEWEST_EVENTS).min()
-            rows = snapshot.read(table, columns=[key, column], where=pl.col("ts") >= since if since else None)
-        else:
-            rows = snapshot.read(table, columns=[key, column])
-        checked += rows.height
-        ids += [f"{table}:{name}" for name, text in rows.drop_nulls().iter_rows() if _holds_secret(text)]
-    return Violations(checked, ids)
+def leaked_secrets(snapshot: Snapshot, table: str) -> Violations:
+    key, column = SEARCHED[table]
+    since = snapshot.read(table, columns=["ts"])["ts"].top_k(_NEWEST_EVENTS).min() if table in _EVENTS else None
+    rows = snapshot.read(table, columns=[key, column], where=pl.col("ts") >= since if since else None)
+    return Violations(rows.height, [name for name, text in rows.drop_nulls().iter_rows() if holds_secret(text)])
 
 
-def _holds_secret(text: str) -> bool:
-    # A text that was cut short may end in half a mark, which is not a secret.
-    return redact(text).count("[REDACTED]") > text.count("[REDACTED]") + ("[" in text[-10:])
+def leaking_documents(snapshot: Snapshot, kind: str) -> Violations:
+    rows = snapshot.read("documents", columns=["path", "content"], where=pl.col("kind") == kind)
+    return Violations(rows.height, [path for path, content in rows.iter_rows() if would_leak(path, content)])
 
 
 def oversized_blocks(snapshot: Snapshot) -> Violations:

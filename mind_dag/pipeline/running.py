@@ -20,10 +20,7 @@ def index(run: Run, steps: Sequence[Step] = STEPS, *, write_files: bool = True) 
     def run_all() -> None:
         with run.reporter.progress("Indexing", len(due)) as advance:
             for number, step in enumerate(due):
-                for _ in range(_MAX_ROUNDS):
-                    if not _perform(step, run):
-                        break
-                    _catch_up(due[:number], run)
+                _settle(step, due[:number], run)
                 advance(1)
 
     # Damage met half-way makes the earlier steps due again, so the whole pass is repeated.
@@ -35,6 +32,24 @@ def run_step(step: Step, run: Run) -> bool:
     changed: list[bool] = []
     guarded(run, lambda: changed.append(_perform(step, run)), rebuild)
     return any(changed)
+
+
+def run_part(steps: Sequence[Step], run: Run) -> None:
+    """Some steps of a pass whose earlier steps have been run already, and may have to catch up."""
+    names = [step.name for step in STEPS]
+
+    def run_all() -> None:
+        for step in steps:
+            _settle(step, STEPS[: names.index(step.name)], run)
+
+    guarded(run, run_all, rebuild)
+
+
+def _settle(step: Step, earlier: Sequence[Step], run: Run) -> None:
+    for _ in range(_MAX_ROUNDS):
+        if not _perform(step, run):
+            break
+        _catch_up(earlier, run)
 
 
 def _catch_up(earlier: Sequence[Step], run: Run) -> None:

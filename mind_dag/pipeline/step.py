@@ -27,6 +27,8 @@ class Stage:
     settings: Callable[[Run], object] = lambda run: None
     # Raise it when the same inputs would now give another result.
     version: int = 1
+    # Where its settings come from: sources, or tasks that prepare one.
+    sources: tuple[str, ...] = ()
 
     @property
     def tables(self) -> tuple[str, ...]:
@@ -44,6 +46,10 @@ class Task:
     tables: tuple[str, ...] = ()
     # A preview leaves these out.
     writes_files: bool = False
+    # What it reads outside the store.
+    sources: tuple[str, ...] = ()
+    # Whoever asks Dagster for this stage alone gets the task done too.
+    goes_with: str | None = None
 
 
 Step = Stage | Task

@@ -39,6 +39,8 @@ STEPS: tuple[Step, ...] = (
         "sources",
         "What the user accepted, edited or forgot, with the lines that they deleted from a block.",
         forget_deleted_rules,
+        sources=("verdict_log", "instructions"),
+        goes_with="memories",
     ),
     Task(
         "records",
@@ -46,6 +48,8 @@ STEPS: tuple[Step, ...] = (
         "Transcripts, exports, notes, commits and saves, read incrementally and redacted.",
         read_sources,
         tables=("records", "action_records", "problems"),
+        sources=("transcripts", "projects", "saves", "verdict_log", "settings"),
+        goes_with="raw_events",
     ),
     Stage(
         "raw_events",
@@ -54,6 +58,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("records",),
         builders=(Builder("timeline.events:build_raw_events", "raw_events"),),
         settings=_placement,
+        sources=("settings",),
     ),
     Stage(
         "entities",
@@ -66,6 +71,7 @@ STEPS: tuple[Step, ...] = (
         ),
         settings=_configs,
         version=2,
+        sources=("settings",),
     ),
     Task(
         "notes_feedback",
@@ -74,6 +80,8 @@ STEPS: tuple[Step, ...] = (
         write_feedback,
         inputs=("entities",),
         writes_files=True,
+        sources=("projects", "settings"),
+        goes_with="entities",
     ),
     Stage(
         "actions",
@@ -82,6 +90,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("action_records", "records"),
         builders=(Builder("timeline.events:build_actions", "actions"),),
         settings=_placement,
+        sources=("settings",),
     ),
     Stage(
         "sessions",
@@ -90,6 +99,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("raw_events",),
         builders=(Builder("timeline.activity:build_sessions", "sessions"),),
         settings=_configs,
+        sources=("settings",),
     ),
     Stage(
         "threads",
@@ -98,6 +108,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("raw_events",),
         builders=(Builder("timeline.activity:build_threads", "threads"),),
         settings=lambda run: run.agent_tags,
+        sources=("verdict_log",),
     ),
     Stage(
         "daily_chunks",
@@ -106,6 +117,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("raw_events",),
         builders=(Builder("timeline.activity:build_daily_chunks", "daily_chunks"),),
         settings=lambda run: run.zone,
+        sources=("settings",),
     ),
     Stage(
         "habits",
@@ -121,6 +133,8 @@ STEPS: tuple[Step, ...] = (
         ask_model,
         inputs=("raw_events",),
         tables=("replies",),
+        sources=("settings",),
+        goes_with="facets",
     ),
     Stage(
         "facets",
@@ -132,6 +146,7 @@ STEPS: tuple[Step, ...] = (
             Builder("extract.facets:build_analysis_runs", "analysis_runs"),
         ),
         settings=_extractors,
+        sources=("settings",),
     ),
     Stage(
         "memories",
@@ -144,6 +159,7 @@ STEPS: tuple[Step, ...] = (
         ),
         settings=lambda run: (run.verdicts, run.look(all_instructions), pair_version(run)),
         version=3,
+        sources=("verdicts", "instructions", "settings"),
     ),
     Task(
         "comparisons",
@@ -151,6 +167,8 @@ STEPS: tuple[Step, ...] = (
         "The chosen model's opinion on rules that may repeat or reverse each other.",
         compare_rules,
         inputs=("conflicts",),
+        sources=("settings",),
+        goes_with="memories",
     ),
     Stage(
         "claude_md",
@@ -159,6 +177,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("raw_events", "actions", "sessions", "threads", "entities", "project_state", "habits", "memories"),
         builders=(Builder("render.block:build_blocks", "documents"),),
         settings=lambda run: (run.look(project_setups), global_gotchas(run), run.today, run.zone),
+        sources=("projects", "instructions", "settings"),
     ),
     Task(
         "instruction_files",
@@ -167,6 +186,7 @@ STEPS: tuple[Step, ...] = (
         publish,
         inputs=("claude_md",),
         writes_files=True,
+        goes_with="claude_md",
     ),
     Stage(
         "memory_md",
@@ -183,6 +203,7 @@ STEPS: tuple[Step, ...] = (
         lambda run: write_own_files(run, "memory_md", run.home / MEMORY_FOLDER),
         inputs=("memory_md",),
         writes_files=True,
+        goes_with="memory_md",
     ),
     Stage(
         "summaries",
@@ -194,6 +215,7 @@ STEPS: tuple[Step, ...] = (
             Builder("render.days:build_summaries", "summaries"),
         ),
         settings=lambda run: run.zone,
+        sources=("settings",),
     ),
     Stage(
         "search_index",
@@ -209,6 +231,7 @@ STEPS: tuple[Step, ...] = (
         "The index that finds things by their words.",
         index_words,
         inputs=("search_index", *inventory.INPUTS),
+        goes_with="search_index",
     ),
     Stage(
         "mindmark",
@@ -220,6 +243,7 @@ STEPS: tuple[Step, ...] = (
             Builder("render.mindmark.build:build_maps", "documents"),
         ),
         settings=lambda run: run.look(outside_resources).digests,
+        sources=("projects", "instructions", "settings"),
     ),
     Task(
         "mindmark_files",
@@ -228,6 +252,7 @@ STEPS: tuple[Step, ...] = (
         lambda run: write_own_files(run, "mindmark", run.home / MINDMARK_FOLDER),
         inputs=("mindmark",),
         writes_files=True,
+        goes_with="mindmark",
     ),
     Stage(
         "hooks",
@@ -237,6 +262,7 @@ STEPS: tuple[Step, ...] = (
         builders=(Builder("render.hook_pages.build:build_pages", "documents"),),
         settings=page_settings,
         version=2,
+        sources=("settings",),
     ),
     Task(
         "hook_files",
@@ -245,6 +271,7 @@ STEPS: tuple[Step, ...] = (
         write_hook_pages,
         inputs=("hooks",),
         writes_files=True,
+        goes_with="hooks",
     ),
     Task(
         "embeddings",
@@ -254,6 +281,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("search_index", *inventory.INPUTS),
         tables=("embeddings",),
         writes_files=True,
+        sources=("settings",),
     ),
 )
 

@@ -10,6 +10,7 @@ from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, write_atomic
 from mind_dag.core.home import BACKUPS_FOLDER, EDITS_FOLDER
 from mind_dag.core.redact import redact
+from mind_dag.publish.gate import Gate
 from mind_dag.publish.hand_edits import forget_deleted_rules
 from mind_dag.publish.ledger import Ledger, Published, distinct_files, load_ledger, save_ledger
 from mind_dag.publish.safe_write import edit_file, resolve_target, temporary_for
@@ -72,8 +73,10 @@ def preview(run: Run, snapshot: Snapshot) -> Iterator[Change]:
     """What publishing would change."""
     ledger = load_ledger(snapshot)
     _plan(run, snapshot, ledger)
+    gate = Gate(snapshot)
     for path, published in distinct_files(ledger):
         try:
+            gate.admit(path, published.body, published.project)
             before = _content(resolve_target(Path(path), Path(published.project)))
             after = _edited(before, published.body, created=published.created)
         except (OSError, MindError) as error:
@@ -121,9 +124,11 @@ def publish(run: Run) -> None:
 
 
 def _write_all(run: Run, transaction: Transaction, ledger: Ledger) -> None:
+    gate = Gate(transaction)
     for path, published in distinct_files(ledger):
         try:
             if not _is_current(path, published):
+                gate.admit(path, published.body, published.project)
                 _write(run, Path(path), published)
             if published.body is None:
                 del ledger.files[path]

@@ -8,6 +8,7 @@ from msgspec import Struct
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import TEMPORARY_SUFFIX, write_atomic
 from mind_dag.core.home import HOOK_PROJECTS_FOLDER, HOOKS_FOLDER
+from mind_dag.publish.gate import Gate
 from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import shard_versions
@@ -40,19 +41,20 @@ def write_own_files(run: Run, kind: str, folder: Path) -> None:
         return
     with run.store.write() as transaction:
         shards = list(shard_versions(transaction, kind))
-        documents = transaction.read("documents", shards).select("path", "content")
-        contents = {path: content.encode() for path, content in documents.iter_rows()}
-        written = _Written(_version(transaction, kind), {path: content_hash(held) for path, held in contents.items()})
-        try:
-            for path, content in contents.items():
+        documents = transaction.read("documents", shards).select("path", "project", "content")
+        written, gate = _Written(_version(transaction, kind), {}), Gate(transaction)
+        for path, project, content in documents.iter_rows():
+            written.hashes[path] = content_hash(content.encode())
+            try:
                 if not _holds(path, written.hashes[path]):
-                    write_atomic(Path(path), content)
-        except MindError as error:
-            run.reporter.fail(str(error))
-            return
+                    gate.admit(path, content, project)
+                    write_atomic(Path(path), content.encode())
+            except MindError as error:
+                # Its hash is noted all the same, so the next run finds it out of date and tries again.
+                run.reporter.fail(str(error))
         # What a killed run was still writing goes too: it may hold text that has since been forgotten.
         ours = [*folder.rglob("*.md"), *folder.rglob(f"*{TEMPORARY_SUFFIX}")]
-        for stale in [path for path in ours if str(path) not in contents]:
+        for stale in [path for path in ours if str(path) not in written.hashes]:
             with contextlib.suppress(OSError):
                 stale.unlink()
                 stale.parent.rmdir()

@@ -6,7 +6,7 @@ import dagster as dg
 import pytest
 
 from mind_dag.core.errors import MindError
-from mind_dag.defs.assets import stage_asset
+from mind_dag.defs.assets import step_asset
 from mind_dag.defs.definitions import build_definitions
 from mind_dag.defs.resource import MindStore
 from mind_dag.pipeline.steps import STEPS
@@ -15,7 +15,7 @@ from mind_dag.pipeline.steps import STEPS
 def logged(stage, **config):
     with dg.instance_for_test() as instance:
         options = {"resources": {"store": MindStore(**config)}, "instance": instance, "raise_on_error": False}
-        return repr(instance.all_logs(dg.materialize([stage_asset(stage)], **options).run_id))
+        return repr(instance.all_logs(dg.materialize([step_asset(stage)], **options).run_id))
 
 
 def warn(run):

@@ -43,9 +43,13 @@ def leave_mark(home: Path, mark: Mark) -> None:
     write_atomic(_folder(home) / f"{mark.id}.json", msgspec.json.encode(clean))
 
 
+def waiting_saves(run: Run) -> list[Path]:
+    return sorted(_folder(run.home).glob("*.json"))
+
+
 def ingest_saves(run: Run) -> None:
     """With none waiting it takes no lock and imports nothing heavy."""
-    if not (paths := sorted(_folder(run.home).glob("*.json"))):
+    if not (paths := waiting_saves(run)):
         return
     from mind_dag.stages.ingest.sink import Sink, event_row
 
