@@ -99,6 +99,13 @@ def _spelled(draw, value):
     return f"{{{inside}}}" if isinstance(value, dict) else f"[{inside}]"
 
 
+def test_two_block_comments_side_by_side_are_no_line_comment():
+    document = JsonText(text := '{"a":1/* x *//* y */}')
+    document.append([], 2, "key")
+    document.remove(["key"])
+    assert document.text == text
+
+
 @settings(max_examples=150)
 @given(st.data(), st.lists(_values, min_size=1, max_size=3))
 def test_json_edits_mean_what_they_say_and_undo_exactly(data, members):

@@ -124,7 +124,8 @@ class JsonText:
         start = member.start - len(lead[0] if lead else "")
         rest = text[member.end :] if comma is None else text[member.end : comma] + text[comma + 1 :]
         # The line end may be all that keeps what follows out of a comment.
-        if "//" in text[text.rfind("\n", 0, start) + 1 : start] and rest.lstrip(" \t")[:1] not in "\r\n":
+        ends_line = text[start] in "\r\n"
+        if ends_line and "//" in text[text.rfind("\n", 0, start) + 1 : start] and rest.lstrip(" \t")[:1] not in "\r\n":
             commented = self._uncommented[:start].rstrip() != text[:start].rstrip()
             start = member.start if commented else start
         before = text[:start]
