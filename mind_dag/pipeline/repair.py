@@ -100,21 +100,21 @@ def repair(run: Run, rebuild: Rebuild) -> Iterator[str]:
 
 
 def _repair_files(run: Run, rebuild: Rebuild) -> list[str]:
-    told = []
+    report = []
     with run.store.write() as transaction:
         found = transaction.damage()
         primary = [damage for damage in found if damage.primary]
         for damage in found:
             aside = run.store.set_aside(damage.path) if damage.primary else None
             fate = f"set aside as {aside}" if aside else "given up" if damage.primary else f"rebuilt {damage.name}"
-            told.append(f"{damage.path}: {damage.cause}; {fate}")
+            report.append(f"{damage.path}: {damage.cause}; {fate}")
         _discard(transaction, found)
         for table in sorted({damage.name for damage in primary}):
-            told.append(_salvage(run, transaction, table, [damage for damage in primary if damage.name == table]))
+            report.append(_salvage(run, transaction, table, [damage for damage in primary if damage.name == table]))
         if primary:
             _read_sources_again(transaction)
         rebuild(run, transaction, {damage.name for damage in found if damage.part})
-    return told
+    return report
 
 
 def _read_sources_again(transaction: Transaction) -> None:

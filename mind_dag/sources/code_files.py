@@ -46,9 +46,9 @@ def _is_pattern(line: str) -> bool:
 
 def is_ignored(path: str, rules: Rules, *, folder: bool = False) -> bool:
     for base, patterns in reversed(rules):
-        verdict = patterns.check_file(path[len(base) + 1 :] + ("/" if folder else "")).include
-        if verdict is not None:
-            return verdict
+        ignored = patterns.check_file(path[len(base) + 1 :] + ("/" if folder else "")).include
+        if ignored is not None:
+            return ignored
     return False
 
 

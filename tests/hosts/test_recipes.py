@@ -1,4 +1,4 @@
-"""A new reader, and a new agent, each take one new file and one registration. Tried on a copy of the package."""
+"""A new reader, agent or kind of memory takes one new file and one registration. Tried on a copy of the package."""
 
 import json
 import os
@@ -52,7 +52,7 @@ class Package:
     def __init__(self, folder):
         self.root = folder / "mind_dag"
         shutil.copytree(Path(mind_dag.__file__).parent, self.root)
-        (folder / "data").symlink_to(data_path())
+        shutil.copytree(data_path(), folder / "data")
 
     def register(self, file, before, entry):
         text = (self.root / file).read_text()
@@ -110,3 +110,22 @@ def test_a_new_agent(world, project, package, monkeypatch):
 
     package.mind("disconnect")
     assert sorted(os.listdir(folder)) == ["WREN.md", "chats"]
+
+
+def test_a_new_kind_of_memory(world, project, package):
+    write(package.root.parent / "data" / "prompts" / "term-extraction.md", "What a word means in this project.")
+    entry = 'Kind("term", "term-extraction", "Term", "Terms", scope="workspace"), '
+    package.register("stages/kinds.py", 'Kind("self_knowledge"', entry)
+
+    world.session(project).user(said := "A till is what we call one open basket.")
+    world.configure('[extract]\nbackend = "exchange"\nexchange_dir = "prompts-out"')
+    package.mind("init", "--yes", "--no-embed", project)
+    (prompt,) = (world.mind_home / "prompts-out").glob("*.prompt")
+    assert "What a word means in this project." in prompt.read_text()
+    finding = {"n": 1, "quote": said, "type": "term", "rule": "A till is one open basket.", "status": "sure"}
+    write(prompt.with_suffix(".reply"), json.dumps({"findings": [finding]}))
+    package.mind("index", "--no-embed")
+    assert world.rows("select kind, scope from memories") == [("term", "workspace")]
+    assert "A till is one open basket." in block(project)
+    (page,) = world.mind_home.glob("memory/workspaces/*/MEMORY.md")
+    assert "## Terms" in page.read_text()

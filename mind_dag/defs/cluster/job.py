@@ -88,8 +88,8 @@ def fan_out(folder: Folder, reporter: Reporter) -> None:
 
 
 def _causes(result: dg.JobExecutionResult, folder: Folder) -> list[str]:
-    if told := folder.errors():
-        return told
+    if reported := folder.errors():
+        return reported
     events = (event for event in result.all_events if event.is_failure)
     errors = [error for event in events if (error := getattr(event.event_specific_data, "error", None))]
     if not errors or "Interrupt" in ((last := errors[-1]).cls_name or ""):

@@ -101,8 +101,8 @@ class Folder:
         return filter(None, (self.read(name) for _, name in sorted(paths)[-last:]))
 
     def errors(self) -> list[str]:
-        told = (self.read(path.name) for path in sorted(self.path.glob("*.error")))
-        return list(dict.fromkeys(message.decode() for message in told if message))
+        messages = (self.read(path.name) for path in sorted(self.path.glob("*.error")))
+        return list(dict.fromkeys(message.decode() for message in messages if message))
 
     @contextlib.contextmanager
     def claim(self, chunk: str) -> Iterator[bytes | None]:

@@ -81,9 +81,9 @@ class _Mailbox:
             file.seek(0)
             mark.offset, mark.checksum = first.offset, zlib.crc32(file.read(first.offset))
         file.seek(mark.offset)
-        ahead = file.read(1000)
+        following = file.read(1000)
         start = Start(mark.offset, mark.line) if state.last else first
-        if state.last and ahead and not SEPARATOR.match(ahead):
+        if state.last and following and not SEPARATOR.match(following):
             start = state.last
         for where, pieces in messages(file, start, mark):
             grew = where == state.last

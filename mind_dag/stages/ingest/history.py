@@ -26,6 +26,7 @@ from mind_dag.stages.ingest.cursors import (
 )
 from mind_dag.stages.ingest.discovery import SourceFile
 from mind_dag.stages.run import Run
+from mind_dag.store.rows import ActionRecordRow, RecordRow
 
 if TYPE_CHECKING:
     from mind_dag.stages.ingest.parallel import Parsed
@@ -118,6 +119,7 @@ class _FileReader:
             cursor.skipped.add(item.cwd or "")
             return
         version = KINDS[file.kind].version
+        row: RecordRow | ActionRecordRow
         if isinstance(item, Event):
             table, row = "records", self._event_row(item, file.kind, version, file.path, repo)
         else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -16,7 +16,7 @@ from mind_dag.sources.items import Event, Problem
 from mind_dag.stages.ingest.shards import MIRROR, mirror_shard, place_of, record_shard
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot, Transaction
-from mind_dag.store.schemas import SHARD
+from mind_dag.store.rows import RecordRow, rows_of
 
 if TYPE_CHECKING:
     from mind_dag.stages.ingest.sink import Sink
@@ -65,7 +65,7 @@ def read_projects_again(transaction: Transaction) -> None:
 def ingest_projects(run: Run, sink: Sink, changed: dict[str, Seen | None]) -> None:
     transaction = sink.transaction
     held = transaction.state(_STATE, dict[str, Seen])
-    mirrored: list[dict[str, Any]] = []
+    mirrored: list[RecordRow] = []
     with run.reporter.progress("Reading notes and commits", len(changed)) as advance:
         for path, now in changed.items():
             before, project = held.pop(path, Seen()), run.registry.project(path)
@@ -90,7 +90,7 @@ def ingest_projects(run: Run, sink: Sink, changed: dict[str, Seen | None]) -> No
 
 def _rows(
     project: Project, source: str, path: Path, items: Iterable[Event | Problem], faults: dict[str, list[Problem]]
-) -> list[dict[str, Any]] | None:
+) -> list[RecordRow] | None:
     """None when the file could not be read."""
     from mind_dag.stages.ingest.sink import event_row
 
@@ -110,11 +110,11 @@ def _rows(
     return rows
 
 
-def _mirror(project: Project, sink: Sink, faults: dict[str, list[Problem]], *, scan_code: bool) -> list[dict[str, Any]]:
+def _mirror(project: Project, sink: Sink, faults: dict[str, list[Problem]], *, scan_code: bool) -> list[RecordRow]:
     from mind_dag.sources.notes_grammar import parse_notes
 
     root, shard = Path(project.path), mirror_shard(project.path)
-    stored = sink.transaction.read("records", [shard]).to_dicts()
+    stored = rows_of(sink.transaction.read("records", [shard]), RecordRow)
     path = notes.notes_path(root)
     rows = _rows(project, "notes", path, notes.read_notes(root), faults)
     if rows is None:
@@ -133,7 +133,7 @@ def _mirror(project: Project, sink: Sink, faults: dict[str, list[Problem]], *, s
         rows += [row for row in stored if row["source"] == "comments"]
         for file_path in [name for name in faults if name.lower().endswith(code_files.CODE_SUFFIXES)]:
             _rows(project, "comments", Path(file_path), notes.read_comments(root, Path(file_path)), faults)
-    return [row | {SHARD: shard} for row in rows]
+    return [row | {"shard": shard} for row in rows]
 
 
 def _add_commits(project: Project, sink: Sink, faults: dict[str, list[Problem]], before: Seen, now: Seen) -> None:

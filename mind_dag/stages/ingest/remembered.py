@@ -11,7 +11,6 @@ from mind_dag.sources.items import Event
 from mind_dag.stages.ingest.ignoring import ignore_digest
 from mind_dag.stages.ingest.shards import REMEMBERED, labelled_shard, place_of
 from mind_dag.stages.run import Run
-from mind_dag.store.schemas import SHARD
 
 if TYPE_CHECKING:
     from mind_dag.stages.ingest.sink import Sink
@@ -43,6 +42,6 @@ def ingest_remembered(run: Run, sink: Sink) -> None:
             cwd=verdict.project,
         )
         row = event_row(event, SOURCE, 1, str(run.home / VERDICTS_FILE), verdict.project)
-        rows.append(row | {SHARD: labelled_shard(verdict.project, REMEMBERED)})
+        rows.append(row | {"shard": labelled_shard(verdict.project, REMEMBERED)})
     shards = [shard for shard in transaction.versions("records") if place_of(shard)[2] == REMEMBERED]
     transaction.replace("records", sink.admitted(rows), shards)

@@ -13,7 +13,6 @@ from mind_dag.core.home import PENDING_SAVES_FOLDER
 from mind_dag.core.repositories import repository_of
 from mind_dag.sources.items import Event
 from mind_dag.stages.run import Run
-from mind_dag.store.schemas import SHARD
 
 SOURCE = "daemon"
 VERSION = 1
@@ -79,7 +78,7 @@ def ingest_saves(run: Run) -> None:
             repo = mark.project and repository_of(mark.project)
             rows.append(event_row(event, SOURCE, VERSION, mark.project or str(run.home), repo))
         # A kill between the commit and the removal leaves files whose records are stored already.
-        stored = set(transaction.read("records", {row[SHARD] for row in rows}, columns=["event_id"])["event_id"])
+        stored = set(transaction.read("records", {row["shard"] for row in rows}, columns=["event_id"])["event_id"])
         transaction.append("records", Sink(run, transaction).admitted(r for r in rows if r["event_id"] not in stored))
     for path in paths:
         path.unlink(missing_ok=True)

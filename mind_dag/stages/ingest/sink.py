@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from functools import lru_cache
-from typing import Any
 
 import polars as pl
 
@@ -15,6 +14,7 @@ from mind_dag.stages.ingest.purging import without_purged
 from mind_dag.stages.ingest.shards import record_shard
 from mind_dag.stages.run import Run
 from mind_dag.store import Transaction
+from mind_dag.store.rows import ActionRecordRow, RecordRow
 from mind_dag.store.schemas import SHARD, polars_schema
 from mind_dag.store.transaction import frame_of
 
@@ -40,7 +40,7 @@ _clean_name = lru_cache(maxsize=4096)(_clean)
 
 def event_row(
     event: Event, source: str, version: int, path: str, repo: str | None, *, limit: int = MAX_TEXT
-) -> dict[str, Any]:
+) -> RecordRow:
     return {
         "event_id": digest(source, event.namespace, event.source_id),
         "source": source,
@@ -51,7 +51,7 @@ def event_row(
         "kind": event.kind,
         "author": event.author and _clean_name(event.author[:5000]),
         "agent": event.agent and _clean_name(event.agent[:5000]),
-        "text": _clean(event.text, limit),
+        "text": _clean(event.text, limit) or "",
         "path": printable(path),
         "position": event.position,
         "cwd": event.cwd,
@@ -59,11 +59,11 @@ def event_row(
         "rank": event.rank,
         "reader_version": version,
         "redactor_version": redact.VERSION,
-        SHARD: record_shard(event.cwd, repo, source, event.thread_id),
+        "shard": record_shard(event.cwd, repo, source, event.thread_id),
     }
 
 
-def action_row(action: Action, source: str, version: int, path: str, repo: str | None) -> dict[str, Any]:
+def action_row(action: Action, source: str, version: int, path: str, repo: str | None) -> ActionRecordRow:
     return {
         "action_id": digest(source, action.call_id),
         "source": source,
@@ -79,7 +79,7 @@ def action_row(action: Action, source: str, version: int, path: str, repo: str |
         "repo": repo,
         "reader_version": version,
         "redactor_version": redact.VERSION,
-        SHARD: record_shard(action.cwd, repo, source, action.thread_id),
+        "shard": record_shard(action.cwd, repo, source, action.thread_id),
     }
 
 
@@ -88,21 +88,21 @@ class Sink:
         self.transaction = transaction
         self.ignored, self.purged = Ignored(run), Purged(read_purges(run.home))
         self._reporter = run.reporter
-        self._rows: dict[str, list[dict[str, Any]]] = {table: [] for table in _SAME_ROW}
+        self._rows: dict[str, list[RecordRow | ActionRecordRow]] = {table: [] for table in _SAME_ROW}
         self._characters = 0
         self._reread_shards: set[str] = set()
         self.flushed = False
 
-    def admitted(self, rows: Iterable[dict[str, Any]]) -> pl.DataFrame:
+    def admitted(self, rows: Iterable[RecordRow]) -> pl.DataFrame:
         """For records that are not stored through `add`: those that are neither ignored nor purged."""
         return without_purged(self.purged, frame_of("records", (row for row in rows if not self.ignored.matches(row))))
 
-    def add(self, table: str, row: dict[str, Any]) -> bool:
+    def add(self, table: str, row: RecordRow | ActionRecordRow) -> bool:
         """False if an ignore rule keeps it out."""
         if self.ignored.matches(row):
             return False
         self._rows[table].append(row)
-        self._characters += len(row.get("text") or "")
+        self._characters += len(str(row.get("text", "")))
         if len(self._rows[table]) >= _FLUSH_ROWS or self._characters >= _FLUSH_CHARACTERS:
             self.flush()
         return True

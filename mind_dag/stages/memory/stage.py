@@ -12,7 +12,7 @@ from mind_dag.stages.memory.promotion import user_memories
 from mind_dag.stages.memory.said import held_by_verdicts, promotable, statements_of
 from mind_dag.stages.memory.statements import grouped
 from mind_dag.stages.memory.synthesis import leave_out_overlaps, memory_of, settle
-from mind_dag.stages.memory.written import already_told, turns_written_down
+from mind_dag.stages.memory.written import already_written, turns_written_down
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import Frames, Plan, Tables
 
@@ -34,7 +34,7 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
             memories = [memory_of(group, starts.get(project, [])) for group in groups]
             doubts = settle(memories, comparer, _compatible(run))
             for memory in memories:
-                memory.omitted = already_told(memory, instructions.get(project, {}), written_down)
+                memory.omitted = already_written(memory, instructions.get(project, {}), written_down)
             results.append(Settled(project, memories, leave_out_overlaps(doubts)))
         return frames_of(results)
 

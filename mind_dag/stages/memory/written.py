@@ -33,7 +33,7 @@ def turns_written_down(tables: Tables, projects: list[str]) -> dict[str, str]:
     return dict(after.drop_nulls("event_id").select("event_id", _FILE_NAME).iter_rows())
 
 
-def already_told(memory: Memory, instructions: dict[Path, str], written_down: dict[str, str]) -> Omission | None:
+def already_written(memory: Memory, instructions: dict[Path, str], written_down: dict[str, str]) -> Omission | None:
     if memory.status not in ("active", "candidate"):
         return None
     for path, text in instructions.items():

@@ -11,8 +11,7 @@ from mind_dag.stages.extract.entities import SURE
 from mind_dag.stages.extract.habits.stage import roots_of
 from mind_dag.stages.extract.sensitive import touches_private_life
 from mind_dag.store import Snapshot
-from mind_dag.store.rows import HabitRow, MemoryRow
-from mind_dag.store.schemas import Row
+from mind_dag.store.rows import EntityRow, HabitRow, MemoryRow, ProjectStateRow, SessionRow
 
 _THREADS_CONSIDERED = 5
 
@@ -29,10 +28,10 @@ class LastWork:
 @dataclass
 class Facts:
     memories: list[MemoryRow] = field(default_factory=list)
-    entities: list[Row] = field(default_factory=list)
+    entities: list[EntityRow] = field(default_factory=list)
     habits: list[HabitRow] = field(default_factory=list)
-    sessions: list[Row] = field(default_factory=list)
-    project_state: list[Row] = field(default_factory=list)
+    sessions: list[SessionRow] = field(default_factory=list)
+    project_state: list[ProjectStateRow] = field(default_factory=list)
     last_work: LastWork | None = None
 
 

@@ -14,7 +14,8 @@ from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.render.inert import inline
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import Frames, Tables
-from mind_dag.store.schemas import SHARD, Row
+from mind_dag.store.rows import MemoryRow, rows_of
+from mind_dag.store.schemas import SHARD
 from mind_dag.store.transaction import frame_of
 
 KIND = "memory_md"
@@ -34,8 +35,8 @@ def build_memory_md(run: Run, tables: Tables) -> Frames:
     evidence = tables.read("evidence", columns=["memory_id", "facet_id"])
     shared = evidence.join(active.filter(pl.col("memory_id").str.starts_with(PROMOTED)), on="memory_id", how="semi")
     promoted = set(evidence.join(shared, on="facet_id", how="semi")["memory_id"])
-    owners: dict[tuple[str, str, str | None], list[Row]] = defaultdict(list)
-    for memory in active.sort(~pl.col("pinned"), -pl.col("confidence"), "memory_id").iter_rows(named=True):
+    owners: dict[tuple[str, str, str | None], list[MemoryRow]] = defaultdict(list)
+    for memory in rows_of(active.sort(~pl.col("pinned"), -pl.col("confidence"), "memory_id"), MemoryRow):
         project, agent = memory["project"], memory["agent"]
         if project:
             owners[f"workspaces/{_folder_name(name_of(project), project)}", name_of(project), project].append(memory)
@@ -59,12 +60,14 @@ def build_memory_md(run: Run, tables: Tables) -> Frames:
     return {"documents": frame_of("documents", rows)}
 
 
-def _line(memory: Row, owner: str | None) -> str:
+def _line(memory: MemoryRow, owner: str | None) -> str:
     where = f" (said in {inline(name_of(memory['project']), 60)})" if memory["project"] not in (None, owner) else ""
     return f"- {inline(memory['text'], 400)}{where} <!-- {memory['memory_id']} -->\n"
 
 
-def _pages(title: str, memories: list[Row], sections: dict[str, str], owner: str | None) -> Iterator[tuple[str, str]]:
+def _pages(
+    title: str, memories: list[MemoryRow], sections: dict[str, str], owner: str | None
+) -> Iterator[tuple[str, str]]:
     updated = max(max(memory["last_said"], memory["changed_at"]) for memory in memories)
     head = f"# Memory{f' — {inline(title, 80)}' if title else ''}\n\nLast updated: {updated:%Y-%m-%dT%H:%M:%SZ}\n"
     topics = {

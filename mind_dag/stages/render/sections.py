@@ -11,8 +11,7 @@ from mind_dag.stages.kinds import PERSONAL_KINDS
 from mind_dag.stages.render.block_inputs import ProjectSetup
 from mind_dag.stages.render.facts import Facts
 from mind_dag.stages.render.inert import code, inline
-from mind_dag.store.rows import HabitRow, MemoryRow
-from mind_dag.store.schemas import Row
+from mind_dag.store.rows import EntityRow, HabitRow, MemoryRow
 
 _PROVISIONAL = re.compile(r"\b(?:mvp|for now|temporar\w+|stopgap|prototype)\b", re.IGNORECASE)
 _MAX_FILES, _MAX_TRAPS, _MAX_BUNDLED = 6, 3, 2
@@ -22,15 +21,15 @@ def _day(moment: datetime) -> date:
     return moment.astimezone().date()
 
 
-def _newest_first(entities: Iterable[Row]) -> list[Row]:
+def _newest_first(entities: Iterable[EntityRow]) -> list[EntityRow]:
     """Pinned ones lead, and a title that was written twice counts once."""
     ordered = sorted(entities, key=lambda entity: entity["pinned"])[::-1]
     return list({entity["title"].casefold(): entity for entity in reversed(ordered)}.values())[::-1]
 
 
-def _stated(entity: Row, joiner: str) -> str:
+def _stated(entity: EntityRow, joiner: str) -> str:
     reason = f"{joiner}{inline(entity['reasoning'], 160)}" if entity["reasoning"] else ""
-    where = f" ({code(entity['file'])})" if entity.get("file") else ""
+    where = f" ({code(entity['file'])})" if entity["file"] else ""
     return f"{inline(entity['title'], 200)}{reason}{where}"
 
 
@@ -83,12 +82,8 @@ def stack_of(facts: Facts, setup: ProjectSetup) -> list[str]:
 
 
 def project_state(facts: Facts, setup: ProjectSetup) -> Iterator[str]:
-    state = facts.project_state[0] if facts.project_state else {}
-    for label, value in (
-        ("Goal", state.get("goal")),
-        ("Stack", ", ".join(stack_of(facts, setup))),
-        ("Blocked", state.get("blocked")),
-    ):
+    goal, blocked = next(((state["goal"], state["blocked"]) for state in facts.project_state), (None, None))
+    for label, value in (("Goal", goal), ("Stack", ", ".join(stack_of(facts, setup))), ("Blocked", blocked)):
         if value:
             yield f"{label}: {inline(value)}"
 

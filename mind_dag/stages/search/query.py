@@ -96,12 +96,12 @@ def _similarities(home: Path, query: str, tell: Callable[[str], None]) -> Simila
 def _without_echoes(ranked: list[tuple[float, Record]], limit: int, project: str | None) -> list[tuple[float, Record]]:
     """A facet repeats its event or its memory, and a user-level memory may repeat the project's."""
     shown = [record for _, record in ranked[:limit] if record.kind != "facet"]
-    told = {record.event_id for record in shown} | {record.text for record in shown}
+    covered = {record.event_id for record in shown} | {record.text for record in shown}
     local = {record.text for _, record in ranked if project and record.kind == "memory" and record.project}
 
     def is_echo(record: Record) -> bool:
         if record.kind == "facet":
-            return record.event_id in told or record.text in told
+            return record.event_id in covered or record.text in covered
         return record.kind == "memory" and not record.project and record.text in local
 
     return [pair for pair in ranked if not is_echo(pair[1])]
