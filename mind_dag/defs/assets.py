@@ -1,6 +1,7 @@
 """The graph, derived from the pipeline's sources and steps. The assets call the same functions as the CLI."""
 
 import time
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -39,8 +40,11 @@ _FOLLOW_SOURCES = (
     | _IF.any_deps_match(_IF.will_be_requested())
 ).with_label("a source upstream has changed")
 
+# `mind ui` would print it, and it is no concern of our users.
+warnings.filterwarnings("ignore", "Function `multi_observable_source_asset` is currently in beta")
 
-@dg.multi_observable_source_asset(
+
+@dg.multi_observable_source_asset(  # type: ignore[untyped-decorator]
     specs=[dg.AssetSpec(source.name, description=source.description, group_name="outside") for source in SOURCES],
     can_subset=True,
 )

@@ -1,7 +1,6 @@
 """What a document must pass before it is written. Only a run that has something to write comes here."""
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -15,8 +14,6 @@ from mind_dag.store.schemas import TABLES, polars_schema
 GUARDED_TABLES = tuple(n for n, table in TABLES.items() if table.public and not table.primary and n != "embeddings")
 
 _MARK = "[REDACTED]"
-# The mark as Markdown escapes it, or as it is left where a text was cut short.
-_ALTERED_MARK = re.compile(r"\\?\[(?:REDACTED\\?\]|R?E?D?A?C?T?E?D?\\?(?=…|\.\.\.|$))", re.M)
 
 
 @cache  # a file of the store is named by its content
@@ -31,7 +28,6 @@ def _fits(table: str, file: Path) -> bool:
 
 
 def holds_secret(text: str) -> bool:
-    text = _ALTERED_MARK.sub(_MARK, text)
     return redact(text).count(_MARK) > text.count(_MARK)
 
 

@@ -40,6 +40,7 @@ RELEASED = [
     "analysis_runs",
     "memories",
     "evidence",
+    "conflicts",
     "claude_md",
     "memory_md",
     "summaries",
