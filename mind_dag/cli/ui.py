@@ -60,7 +60,10 @@ def ui(port: int) -> None:
     arguments = ["dagster", "dev", "-m", "mind_dag.defs.definitions", "--host", "127.0.0.1", "--port", str(port)]
     # Dagster recommends a command that it ships separately, which is no concern of our users.
     quiet = {"PYTHONWARNINGS": "ignore:Function `dev_command` is superseded"}
-    become([*arguments, "--log-level", "warning"], {"DAGSTER_HOME": str(instance), "MIND_HOME": str(home), **quiet})
+    # Without it, an observation that lands during an evaluation is counted by the next one too, and runs twice.
+    once = {"DAGSTER_AUTOMATION_TICK_SETTLE_SECONDS": "0.1"}
+    places = {"DAGSTER_HOME": str(instance), "MIND_HOME": str(home)}
+    become([*arguments, "--log-level", "warning"], places | quiet | once)
 
 
 COMMANDS = (ui,)

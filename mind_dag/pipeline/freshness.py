@@ -91,7 +91,7 @@ def changed_sources(run: Run, before: Mapping[str, str]) -> tuple[list[str], dic
         unread, content = source.unread(run), digest(source.content(run))
         now = {source.name: content, f"{source.name}.unread": digest(unread)}
         news = {key for key in now if now[key] != before.get(key)}
-        if (unread and news) or (due and source.name in news):
+        if (unread and news) or (due and before and source.name in news):
             changed.append(source.name)
         seen |= now
     # A new release, a run that stopped half-way or a setting that no source names. All steps follow `settings`.
