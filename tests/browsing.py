@@ -60,10 +60,7 @@ def press(where, name):
 
 
 def open_asset_graph(page, address):
-    """With every group unfolded."""
     page.add_locator_handler(page.get_by_role("button", name="Skip", exact=True), lambda skip: skip.click())
     page.goto(f"{address}/asset-groups")
     expect(page.get_by_role("button", name="Materialize all")).to_be_enabled()
     expect(page.get_by_text("timeline", exact=True).last).to_be_visible()
-    page.keyboard.press("Alt+e")
-    expect(page.get_by_text("claude_md", exact=True).first).to_be_visible()

@@ -17,6 +17,8 @@ def converse(cwd, *exchanges):
     for question, keys in exchanges:
         child.expect_exact(question)
         shown += child.before + child.after
+        if not keys.endswith("\n"):
+            child.waitnoecho()  # a key that is pressed before the terminal is raw is thrown away
         child.send(keys)
     shown += child.read()
     child.close()
