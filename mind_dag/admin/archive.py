@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -19,12 +19,14 @@ from mind_dag.settings.purges import Purge
 from mind_dag.settings.registry import Source
 from mind_dag.settings.verdicts import Verdict
 from mind_dag.sources.items import Result, Role
-from mind_dag.stages.extract.llm.comparing import RELATIONS
+from mind_dag.stages.extract.claims import SegmentReply
 from mind_dag.stages.extract.turns import Judgement
 from mind_dag.stages.ingest.ignoring import REMADE
+from mind_dag.stages.memory.lines import Line
+from mind_dag.stages.tables import LINE_SHARDS, SEGMENT_SHARDS, TURNS_SHARD
 from mind_dag.store.schemas import TABLES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER = "mind-export.json"
 _MAX_LINE_BYTES, _BATCH_BYTES, _BATCH_ROWS = 256 * 2**20, 8 * 2**20, 25_000
 # Text packs about 5 to 30 times.
@@ -67,9 +69,10 @@ def _check_record(record: Any) -> None:
 
 
 def _check_reply(row: Any) -> None:
-    if row.shard == "turns":
-        msgspec.json.decode(row.reply, type=Judgement)
-    elif row.reply not in RELATIONS:
+    shapes = {TURNS_SHARD: Judgement, SEGMENT_SHARDS: SegmentReply, LINE_SHARDS: Line}
+    if shape := next((shape for start, shape in shapes.items() if row.shard.startswith(start)), None):
+        msgspec.json.decode(row.reply, type=shape)
+    elif row.reply not in ("same", "reversal", "different"):
         raise ValueError("not a relation between two rules")
 
 
@@ -78,7 +81,11 @@ MEMBERS: dict[str, Any] = {
     "verdicts": Verdict,
     "records": _member("records", _check_record),
     "action_records": _member("action_records", _check_record),
-    "replies": _member("replies", _check_reply, shard=Literal["turns", "pairs"]),
+    "replies": _member(
+        "replies",
+        _check_reply,
+        shard=Annotated[str, Meta(pattern=r"\A(?:turns|pairs|(?:digests|lines):[0-9a-f]{16})\Z")],
+    ),
 }
 
 

@@ -1,6 +1,7 @@
 """Merging an export into this home. All of it is checked before anything changes, and each step can be repeated."""
 
 import contextlib
+import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,7 +24,6 @@ from mind_dag.settings.config import Ignore
 from mind_dag.settings.purges import Purge, Purged, add_purge, purge_ids, read_purges
 from mind_dag.settings.registry import Project, Registry, edit_registry
 from mind_dag.settings.verdicts import Quote, Verdict, add_verdicts, after_purges, read_verdicts
-from mind_dag.stages.extract.turns import Judgement
 from mind_dag.stages.ingest import ignoring
 from mind_dag.stages.ingest.purging import without_purged
 from mind_dag.stages.ingest.shards import record_shard
@@ -149,11 +149,14 @@ class Import:
 
 
 def _reply(row: Row) -> Row:
-    if row[SHARD] == "turns":
-        judgement = msgspec.json.decode(row["reply"], type=Judgement)
-        findings = tuple(replace(f, quote=redact(f.quote), text=redact(f.text)) for f in judgement.findings)
-        row["reply"] = msgspec.json.encode(replace(judgement, findings=findings)).decode()
+    if row[SHARD] != "pairs":
+        reply = json.loads(row["reply"], object_hook=lambda held: held | _redacted_words(held))
+        row["reply"] = msgspec.json.encode(reply).decode()
     return row
+
+
+def _redacted_words(held: dict[str, Any]) -> dict[str, str]:
+    return {name: redact(held[name]) for name in ("text", "quote") if name in held}
 
 
 def _has_block(project: str, targets: tuple[str, ...]) -> bool:

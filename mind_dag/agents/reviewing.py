@@ -11,7 +11,7 @@ from mind_dag.core.repositories import name_of
 from mind_dag.settings import outbox
 from mind_dag.settings.verdicts import Verdict, new_verdict
 from mind_dag.sources.channels import PERSONAL
-from mind_dag.stages.extract.facets import facet_id
+from mind_dag.stages.extract.grounding import facet_id
 from mind_dag.stages.memory.review import (
     evidence_for,
     find_memory,

@@ -77,15 +77,13 @@ def offer_agent(run: Run, agent: str) -> bool:
 
     from mind_dag.cli.terminal import say
     from mind_dag.settings.config import save_settings
-    from mind_dag.stages.extract import llm
-    from mind_dag.stages.extract.chunks import as_turn, typed_turns
+    from mind_dag.stages.extract.replies import estimate_tokens
 
-    snapshot, settings = run.store.snapshot(), replace(run.config.extract, backend=agent)
-    turns = [as_turn(row) for row in typed_turns(snapshot, list(snapshot.versions("raw_events")))]
-    tokens = llm.estimate_tokens(turns, list(llm.load_prompts(run.home).values()), settings)
+    settings = replace(run.config.extract, backend=agent)
+    turns, tokens = run.store.snapshot().read("digests")["turn_count"].sum(), estimate_tokens(run, settings)
     say(
         f"\nYour own `{agent}` finds far more of your rules than the local judge does. It would be sent your "
-        f"{len(turns):,} typed turns (secrets redacted, about {tokens:,} tokens on your account) and new ones as they "
+        f"{turns:,} typed turns (secrets redacted, about {tokens:,} tokens on your account) and new ones as they "
         f"come, at most {settings.daily_token_budget:,} tokens a day. `mind judge local` turns it off."
     )
     if agreed := click.confirm(f"Use {agent} as the judge?", default=False):

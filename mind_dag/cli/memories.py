@@ -71,6 +71,7 @@ def memories(statuses: tuple[str, ...], everywhere: bool, as_json: bool) -> None
 def _cited(event: EventRow | RecordRow, quote: str) -> str:
     who = "you" if event["role"] == "user" else event["author"] or event["role"]
     place = event["path"] + (f":{event['position']}" if event["position"] else "")
+    place = place if event["path"] else f"conversation {event['thread_id']}"
     return f"  “{quote}”\n    {who}, {event['ts'].astimezone():%Y-%m-%d %H:%M}, {event['source']}, {place}"
 
 
@@ -80,6 +81,7 @@ def why(shown_id: str) -> None:
     """Show the words that a memory or entity came from. The start of an id is enough."""
     from mind_dag.cli.terminal import say
     from mind_dag.core.plurals import counted
+    from mind_dag.stages.kinds import OBSERVED
     from mind_dag.stages.memory.review import evidence_for, find_entity, find_memory, find_words
 
     run = new_run()
@@ -95,7 +97,7 @@ def why(shown_id: str) -> None:
     say(f"{memory['text']}\n")
     support, pinned = counted(memory["support"], "conversation"), ", pinned" if memory["pinned"] else ""
     say(f"{memory['memory_id']}: {memory['status']}{pinned}, {memory['kind']}, in {_where(memory)}")
-    say(f"Confidence {memory['confidence']:.2f}, said in {support}")
+    say(f"Confidence {memory['confidence']:.2f}, {'seen' if memory['origin'] == OBSERVED else 'said'} in {support}")
     for label, remark in (
         ("Note", memory["note"]),
         ("Superseded by", memory["superseded_by"]),

@@ -73,7 +73,8 @@ store/manifest.json store/manifest.spare.json store/data/*-*-*.parquet store/dat
 {LEXICAL_FOLDER} {VECTORS_FOLDER} {CLUSTER_FOLDER} purges/{_ID}.json {UNFINISHED_PURGE_FILE} outbox/{_ID}.json
 hooks/index.json hooks/user.json {CAPTURE_REQUEST_FILE} hooks/projects/{_ID}.json hooks/sessions/{_ID}
 memory/user/*.md memory/agents/*/*.md memory/workspaces/*-{_HEX * 6}/*.md mindmark/all.md mindmark/*-{_HEX * 8}.md
-backups/*-{_ID} edits/*-{_ID}.md prompts/*-extraction.md prompts/comparison.md prompts/history/*.md
+backups/*-{_ID} edits/*-{_ID}.md prompts/*-extraction.md prompts/comparison.md
+prompts/consolidation.md prompts/history/*.md
 {DAEMON_STATE_FILE} {DAEMON_STOP_FILE} {DAEMON_TASK_FILE} {PENDING_SAVES_FOLDER}
 {JOURNAL_FILE} logs/runs.old logs/console.log logs/hooks.log
 logs/daemon.log* logs/errors.log* logs/parser.log* logs/index.log*

@@ -1,17 +1,32 @@
 """Asking the chosen model about what it has not seen, with no lock held, and keeping its replies."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest
 from mind_dag.core.home import CLUSTER_FOLDER
 from mind_dag.pipeline import stamps
-from mind_dag.stages.extract.replies import FAILURES, Outcome, ask_about, model_versions, unanswered, uses_model
-from mind_dag.stages.memory.pairs import ask_about_pairs, pair_version
+from mind_dag.stages.extract.replies import (
+    FAILURES,
+    Outcome,
+    ask_about,
+    model_version,
+    turns_of,
+    unanswered,
+    uses_model,
+)
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot, Transaction
 from mind_dag.store.transaction import frame_of
+
+if TYPE_CHECKING:
+    from mind_dag.stages.extract.llm import Backend
+
+_FINDINGS = ("facets", "action_facets")
 
 
 def ask_model(run: Run) -> None:
@@ -29,29 +44,33 @@ def ask_model(run: Run) -> None:
 
 
 def asked_basis(run: Run, snapshot: Snapshot) -> str:
-    return digest(snapshot.version("raw_events"), model_versions(run))
+    return digest(snapshot.version("digests"), model_version(run))
+
+
+def _open(run: Run) -> Backend | None:
+    from mind_dag.stages.extract import llm
+
+    try:
+        return llm.open_backend(run.config.extract, run.home)
+    except MindError as error:
+        run.reporter.warn(f"{error}; the local back end stands in")
+        return None
 
 
 def _ask(run: Run, basis: str) -> None:
-    from mind_dag.stages.extract import llm
-    from mind_dag.stages.extract.chunks import as_turn
-
-    waiting, settings, setbacks = unanswered(run, run.store.snapshot()), run.config.extract, []
-    try:
-        backend = llm.open_backend(settings, run.home)
-    except MindError as error:
-        run.reporter.warn(f"{error}; the local back end stands in")
+    waiting, setbacks = unanswered(run, run.store.snapshot()), []
+    if not (backend := _open(run)):
         return
-    with run.reporter.progress(f"Asking {settings.backend}", sum(map(len, waiting.values()))) as advance:
-        for names, rows in waiting.items():
-            for outcome in ask_about(run, backend, names, list(map(as_turn, rows))):
-                if outcome.error:
-                    setbacks.append(outcome)
-                    warn_of(run, outcome)
-                else:
-                    with run.store.write() as transaction:
-                        transaction.append("replies", frame_of("replies", outcome.rows))
-                advance(len(outcome.event_ids))
+    turns = sum(len(turns_of(segment)) for segment in waiting)
+    with run.reporter.progress(f"Reading conversations with {run.config.extract.backend}", turns) as advance:
+        for outcome in ask_about(run, backend, waiting):
+            if outcome.error:
+                setbacks.append(outcome)
+                warn_of(run, outcome)
+            else:
+                with run.store.write() as transaction:
+                    transaction.append("replies", frame_of("replies", outcome.rows))
+            advance(len(outcome.event_ids))
     with run.store.write() as transaction:
         conclude(transaction, setbacks, None if setbacks else basis)
 
@@ -68,19 +87,57 @@ def conclude(transaction: Transaction, setbacks: Iterable[Outcome], basis: str |
         stamps.put(transaction, stamps.ASKED, basis)
 
 
-def compare_rules(run: Run) -> bool:
-    """Whether there are new replies."""
-    snapshot = run.store.snapshot()
-    basis = f"{snapshot.version('conflicts')}:{pair_version(run)}"
-    if not (run.consult and uses_model(run)) or stamps.held(snapshot, stamps.COMPARED) == basis:
-        return False
-    try:
-        rows = ask_about_pairs(run, snapshot)
-    except MindError as error:
-        run.reporter.warn(f"{error}; the local back end stands in")
-        return False
-    with run.store.write() as transaction:
-        transaction.append("replies", frame_of("replies", filter(None, rows)))
-        if all(rows):
-            stamps.put(transaction, stamps.COMPARED, basis)
-    return any(rows)
+def consolidation_version(run: Run) -> str:
+    from mind_dag.stages.extract import llm
+    from mind_dag.stages.extract.llm.prompts import consolidation_prompt
+
+    return f"{llm.backend_identity(run.config.extract)}@{consolidation_prompt(run.home).version}"
+
+
+def consolidate(run: Run) -> None:
+    if not (run.consult and uses_model(run)):
+        return
+    snapshot, version = run.store.snapshot(), consolidation_version(run)
+    # Each project's facets lie in a shard of its name, and it has sessions.
+    found = {shard for table in _FINDINGS for shard in snapshot.versions(table)} & snapshot.versions("sessions").keys()
+    basis = {
+        project: digest([snapshot.versions(table).get(project) for table in _FINDINGS], version) for project in found
+    }
+    if due := stamps.stale_among(snapshot, stamps.CONSOLIDATED, basis):
+        with run.store.sole("consulting") as alone:
+            if alone and (backend := _open(run)):
+                _consolidate(run, backend, {project: basis[project] for project in due}, version)
+
+
+def _consolidate(run: Run, backend: Backend, due: dict[str, str], version: str) -> None:
+    """In rounds: a project whose findings do not fit in one prompt is folded in a part at a time."""
+    from mind_dag.stages.extract.llm.batches import Form
+    from mind_dag.stages.extract.llm.calls import Calls
+    from mind_dag.stages.extract.llm.prompts import consolidation_prompt
+    from mind_dag.stages.memory.consolidation import next_request, read_changes, rows_for
+
+    form, settings, going = Form(consolidation_prompt(run.home).text, "items"), run.config.extract, list(due)
+    with run.reporter.progress(f"Merging what {settings.backend} found", len(due)) as advance:
+        while going:
+            calls, snapshot = Calls(form, read_changes, backend, settings, run.home), run.store.snapshot()
+            earlier = list(calls.earlier_batches())
+            requests = [r for project in going if (r := next_request(snapshot, project, version, calls.limit, earlier))]
+            if finished := set(going).difference(request.project for request in requests):
+                with run.store.write() as transaction:
+                    stamps.put_shards(transaction, stamps.CONSOLIDATED, {project: due[project] for project in finished})
+                advance(len(finished))
+            going = []
+            for outcome in calls.send(
+                [(batch, batch) for batch in dict.fromkeys(r.batch for r in requests)], halvings=0
+            ):
+                if outcome.values is None:
+                    run.reporter.warn(f"{settings.backend}: {outcome.failure}; these findings are merged later")
+                    continue
+                for request in (request for request in requests if request.batch == outcome.items):
+                    with run.store.write() as transaction:
+                        transaction.append(
+                            "replies", frame_of("replies", rows_for(request, outcome.values[0], version))
+                        )
+                    # Should a reply settle nothing, asking again would never end.
+                    after = next_request(run.store.snapshot(), request.project, version, calls.limit, earlier)
+                    going += [request.project] * (after is None or after.batch != request.batch)

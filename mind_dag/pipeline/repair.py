@@ -198,7 +198,7 @@ def _actions_without_records(transaction: Transaction) -> list[Row]:
     for action in transaction.read("actions").iter_rows(named=True):
         action["path"] = paths.get(action["thread_id"], "")
         if action["action_id"] not in calls:
-            rows.append(action | {"outcome": None})
+            rows.append(action | {"outcome": None, "error": None})
         if action["outcome"] and action["action_id"] not in outcomes:
             rows.append(action | {"tool": None, "command": None, "file": None})
     return rows

@@ -7,7 +7,7 @@ from mind_dag.store import Snapshot, Transaction
 
 # A stage's stamp has the stage's name. These are the tasks'.
 PURGED, IGNORED, REMEMBERED = "purged", "ignored", "remembered"
-ASKED, COMPARED, EMBEDDED = "consulted", "pairs_consulted", "embedded"
+ASKED, CONSOLIDATED, EMBEDDED = "consulted", "consolidated", "embedded"
 # The one stamp that records a fact about the data rather than work done.
 REDACTOR = "redactor"
 
@@ -29,6 +29,15 @@ def forget_all_work(transaction: Transaction) -> None:
     manifest = transaction.manifest
     manifest.stamps = {name: stamp if name == REDACTOR else "" for name, stamp in manifest.stamps.items()}
     manifest.shard_stamps = {name: dict.fromkeys(stamps, "") for name, stamps in manifest.shard_stamps.items()}
+
+
+def stale_among(snapshot: Snapshot, name: str, now: Mapping[str, str]) -> list[str]:
+    before = snapshot.manifest.shard_stamps.get(name, {})
+    return sorted(shard for shard, stamp in now.items() if before.get(shard) != stamp)
+
+
+def put_shards(transaction: Transaction, name: str, done: Mapping[str, str]) -> None:
+    transaction.manifest.shard_stamps.setdefault(name, {}).update(done)
 
 
 def renew_shards(

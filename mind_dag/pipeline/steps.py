@@ -1,7 +1,7 @@
 """The steps, in order. The command runs them, and Dagster wraps each as an asset."""
 
 from mind_dag.core.home import MEMORY_FOLDER, MINDMARK_FOLDER
-from mind_dag.pipeline.asking import ask_model, compare_rules
+from mind_dag.pipeline.asking import ask_model, consolidate
 from mind_dag.pipeline.reading import read_sources
 from mind_dag.pipeline.searching import embed, index_words
 from mind_dag.pipeline.step import Builder, Stage, Step, Task
@@ -10,9 +10,8 @@ from mind_dag.publish.feedback import write_feedback
 from mind_dag.publish.hand_edits import forget_deleted_rules
 from mind_dag.publish.own_files import write_hook_pages, write_own_files
 from mind_dag.stages.extract import local_version
-from mind_dag.stages.extract.replies import failures, model_versions, uses_model
+from mind_dag.stages.extract.replies import failures, model_version, uses_model
 from mind_dag.stages.memory.instructions import all_instructions
-from mind_dag.stages.memory.pairs import pair_version
 from mind_dag.stages.render.block_inputs import global_gotchas, project_setups
 from mind_dag.stages.render.hook_pages.inputs import page_settings
 from mind_dag.stages.render.mindmark.resources import outside_resources
@@ -30,7 +29,7 @@ def _configs(run: Run) -> object:
 
 def _extractors(run: Run) -> object:
     failed = failures(run.store.snapshot()) if uses_model(run) else None
-    return run.config.extract, local_version.VERSION, model_versions(run), failed, run.zone
+    return run.config.extract, local_version.VERSION, model_version(run), failed, run.zone
 
 
 STEPS: tuple[Step, ...] = (
@@ -90,6 +89,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("action_records", "records"),
         builders=(Builder("timeline.events:build_actions", "actions"),),
         settings=_placement,
+        version=2,
         sources=("settings",),
     ),
     Stage(
@@ -126,12 +126,21 @@ STEPS: tuple[Step, ...] = (
         inputs=("actions",),
         builders=(Builder("extract.habits.stage:build_habits", "habits"),),
     ),
+    Stage(
+        "digests",
+        "extraction",
+        "Each conversation, and each day of mail and messages, with the bulk taken out.",
+        inputs=("raw_events", "actions", "daily_chunks"),
+        builders=(Builder("extract.digests:build_digests", "digests", "digest_entries"),),
+        settings=lambda run: run.zone,
+        sources=("settings",),
+    ),
     Task(
         "replies",
         "extraction",
         "The chosen model's replies about what it had not seen.",
         ask_model,
-        inputs=("raw_events",),
+        inputs=("digests", "digest_entries", "raw_events"),
         tables=("replies",),
         sources=("settings",),
         goes_with="facets",
@@ -139,36 +148,37 @@ STEPS: tuple[Step, ...] = (
     Stage(
         "facets",
         "extraction",
-        "Signals worth remembering in the turns that the user typed, each with its quote.",
-        inputs=("raw_events", "threads", "replies"),
+        "Signals worth remembering in conversations, each with its quote.",
+        inputs=("digest_entries", "raw_events", "actions", "threads", "replies"),
         builders=(
-            Builder("extract.facets:build_facets", "facets", "judgements", "chunk_runs"),
+            Builder("extract.facets:build_facets", "facets", "action_facets", "judgements", "chunk_runs"),
             Builder("extract.facets:build_analysis_runs", "analysis_runs"),
         ),
         settings=_extractors,
+        version=2,
         sources=("settings",),
+    ),
+    Task(
+        "consolidation",
+        "memory",
+        "The chosen model's reading of each project's findings together: merged, ranked and worded.",
+        consolidate,
+        inputs=("facets", "action_facets", "raw_events", "actions", "sessions"),
+        sources=("settings",),
+        goes_with="memories",
     ),
     Stage(
         "memories",
         "memory",
         "Facets merged into memories, with their evidence.",
-        inputs=("facets", "raw_events", "sessions", "actions", "replies"),
+        inputs=("facets", "action_facets", "raw_events", "sessions", "actions", "consolidation"),
         builders=(
             Builder("memory.stage:build_project_memories", "memories", "evidence", "conflicts"),
             Builder("memory.stage:build_user_memories", "memories", "evidence", "conflicts"),
         ),
-        settings=lambda run: (run.verdicts, run.look(all_instructions), pair_version(run)),
-        version=3,
+        settings=lambda run: (run.verdicts, run.look(all_instructions), uses_model(run)),
+        version=4,
         sources=("verdicts", "instructions", "settings"),
-    ),
-    Task(
-        "comparisons",
-        "memory",
-        "The chosen model's opinion on rules that may repeat or reverse each other.",
-        compare_rules,
-        inputs=("conflicts",),
-        sources=("settings",),
-        goes_with="memories",
     ),
     Stage(
         "claude_md",
@@ -261,7 +271,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("raw_events", "entities", "memories", "evidence", "claude_md"),
         builders=(Builder("render.hook_pages.build:build_pages", "documents"),),
         settings=page_settings,
-        version=2,
+        version=3,
         sources=("settings",),
     ),
     Task(

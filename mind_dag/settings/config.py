@@ -37,6 +37,8 @@ class Context(Struct, frozen=True):
     max_open_loops: Count = 3
     max_gotchas: Count = 5
     max_rules: Count = 15
+    max_procedures: Count = 8
+    max_facts: Count = 5
     show_stale_after_days: Count = 14
     targets: tuple[str, ...] | None = None
 

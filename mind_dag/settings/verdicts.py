@@ -99,7 +99,11 @@ def after_purges(verdict: Verdict, purged: Purged) -> Verdict | None:
     """What is left of a verdict. One that also rests on other words still holds for those."""
     if not purged:
         return verdict
-    kept = tuple(q for q in verdict.said if q.event_id not in purged.events and not purged.has_phrase(q.quote))
+    kept = tuple(
+        q
+        for q in verdict.said
+        if q.event_id not in purged.events and q.event_id not in purged.actions and not purged.has_phrase(q.quote)
+    )
     if (verdict.said and not kept) or purged.has_phrase(verdict.target) or purged.has_thread(verdict.target):
         return None
     if verdict.action == "keep_both" and purged.has_wording(verdict.target):

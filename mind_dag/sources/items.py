@@ -47,6 +47,8 @@ class Action(Struct, kw_only=True):
     command: str | None = None
     file: str | None = None
     outcome: Result | None = None
+    # The few lines of a failure that tell what went wrong.
+    error: str | None = None
 
 
 class Problem(Struct):

@@ -17,14 +17,24 @@ Frames: TypeAlias = Mapping[str, "pl.DataFrame"]
 
 # The outputs share the table `documents`. Each has the shards whose names begin so.
 DOCUMENT_SHARDS = {"claude_md": "block:", "memory_md": "memory_md", "mindmark": "mindmark:", "hooks": "hooks:"}
+# The two passes of a model share `replies`. The first release filed its replies under `turns`.
+SEGMENT_SHARDS, TURNS_SHARD, LINE_SHARDS = "digests:", "turns", "lines:"
+# A step's part of a shared table, by the step's name.
+_PARTS: dict[str, tuple[str, tuple[str, ...]]] = {
+    **{name: ("documents", (start,)) for name, start in DOCUMENT_SHARDS.items()},
+    "replies": ("replies", (SEGMENT_SHARDS, TURNS_SHARD)),
+    "consolidation": ("replies", (LINE_SHARDS,)),
+}
+
+
+def table_of(name: str) -> str:
+    return _PARTS[name][0] if name in _PARTS else name
 
 
 def shard_versions(snapshot: Snapshot, name: str) -> dict[str, int]:
-    """Of a table, or of one output's part of `documents`."""
-    if name not in DOCUMENT_SHARDS:
-        return snapshot.versions(name)
-    held = snapshot.versions("documents")
-    return {shard: version for shard, version in held.items() if shard.startswith(DOCUMENT_SHARDS[name])}
+    """Of a table, or of one step's part of a shared one."""
+    held = snapshot.versions(table_of(name))
+    return {s: version for s, version in held.items() if s.startswith(_PARTS[name][1])} if name in _PARTS else held
 
 
 class UndeclaredInput(LookupError):
@@ -36,7 +46,7 @@ class Tables(Snapshot):
 
     def __init__(self, whole: Snapshot, declared: Collection[str], *, anew: bool = False) -> None:
         super().__init__(whole.folder, whole.manifest, whole._verified)
-        self._declared = {"documents" if name in DOCUMENT_SHARDS else name for name in declared}
+        self._declared = set(map(table_of, declared))
         self._anew = anew
 
     def entry(self, table: str) -> TableEntry:

@@ -78,6 +78,7 @@ class ActionRecordRow(_Sharded):
     command: str | None
     file: str | None
     outcome: str | None
+    error: str | None
     path: str
     position: int
     cwd: str | None
@@ -104,7 +105,7 @@ class EventRow(_Event):
 
 @_table("actions")
 class ActionRow(_Sharded):
-    """One tool call by an agent, never its output."""
+    """One tool call by an agent. Of its output, only a failure's telling lines."""
 
     action_id: str
     source: str
@@ -118,6 +119,7 @@ class ActionRow(_Sharded):
     failed: bool
     outcome: str | None
     cwd: str | None
+    error: str | None
 
 
 @_table("entities")
@@ -198,6 +200,31 @@ class DailyChunkRow(_Sharded):
     sources: str
 
 
+@_table("digests")
+class DigestRow(_Sharded):
+    """One conversation, or one day of mail and messages, with the bulk taken out."""
+
+    chunk_id: str
+    project: str | None
+    started_at: datetime
+    ended_at: datetime
+    turn_count: int
+    text: str
+    checksum: int
+
+
+@_table("digest_entries", public=False)
+class DigestEntryRow(_Sharded):
+    """One line of a digest, and the event or action that it was cut from."""
+
+    chunk_id: str
+    number: int
+    event_id: str
+    speaker: str
+    text: str
+    ts: datetime
+
+
 @_table("habits")
 class HabitRow(_Sharded):
     """A command that agents keep running with success, or keep getting wrong."""
@@ -216,7 +243,7 @@ class HabitRow(_Sharded):
 
 @_table("replies", primary=True, public=False)
 class ReplyRow(_Sharded):
-    """A model's reply about one turn or one pair of rules."""
+    """A model's reply about a part of a digest, or about one line of a project's memory."""
 
     key: str
     event_id: str | None
@@ -266,6 +293,12 @@ class FacetRow(_Sharded):
     ts: datetime
     backend: str
     origin: str
+    needs_review: bool | None
+
+
+@_table("action_facets")
+class ActionFacetRow(FacetRow):
+    """A facet whose quote is in a command or its error. Its `event_id` is an `action_id`."""
 
 
 @_table("memories")
@@ -293,6 +326,7 @@ class MemoryRow(_Sharded):
     note_kind: str | None
     omitted_kind: str | None
     omitted_for: str | None
+    worth: float | None
 
 
 @_table("evidence")

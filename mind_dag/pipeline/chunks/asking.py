@@ -1,21 +1,16 @@
 """A model's analyses, by chunk. Each reply is a part as soon as it arrives, so that it is paid for once."""
 
-from threading import Event
-
 import msgspec
 
 from mind_dag.pipeline.asking import asked_basis, conclude
 from mind_dag.pipeline.chunks.folder import Folder, chunk_size, require_same
 from mind_dag.stages.extract import llm, replies
-from mind_dag.stages.extract.chunks import as_turn
-from mind_dag.stages.extract.llm.backends.base import Reply
+from mind_dag.stages.extract.llm import reading
 from mind_dag.stages.extract.llm.calls import FAILURES_IN_A_ROW
-from mind_dag.stages.extract.llm.failures import Waiting
 from mind_dag.stages.extract.replies import Outcome
-from mind_dag.stages.extract.turns import Turn
+from mind_dag.stages.extract.segments import Segment
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
-from mind_dag.store.schemas import Row
 from mind_dag.store.transaction import frame_of
 
 PREFIX = "ask"
@@ -23,49 +18,36 @@ _NOT_SENT = f"not sent after {FAILURES_IN_A_ROW} failures in a row: "
 
 
 class _Work(msgspec.Struct):
-    versions: dict[str, str]
-    analyses: tuple[str, ...]
-    turns: list[Turn]
-
-
-class _Unsent(llm.Backend):
-    metered = False
-
-    def complete(self, prompt: str, max_tokens: int, stop: Event) -> Reply:
-        raise Waiting("not sent")
+    version: str
+    segments: list[Segment]
 
 
 def plan(run: Run, snapshot: Snapshot, folder: Folder) -> None:
+    """Chunks of whole calls give the model the same prompts as a local run would."""
     if not replies.uses_model(run):
         return
-    versions, serial = replies.model_versions(run), 0
-    for names, rows in replies.unanswered(run, snapshot).items():
-        calls = _calls(run, names, rows)
+    version, serial = replies.model_version(run), 0
+    for group in replies.by_prompt(replies.unanswered(run, snapshot)):
+        calls = reading.calls_for(group, run.config.extract)
         size = chunk_size(len(calls), run.config.extract.concurrency)
         for start in range(0, len(calls), size):
-            turns = [turn for call in calls[start : start + size] for turn in call]
-            folder.add(f"{PREFIX}_{serial:04}", _Work(versions, names, turns))
+            segments = [segment for call in calls[start : start + size] for segment in call]
+            folder.add(f"{PREFIX}_{serial:04}", _Work(version, segments))
             serial += 1
-
-
-def _calls(run: Run, names: tuple[str, ...], rows: list[Row]) -> list[tuple[Turn, ...]]:
-    """The turns of each call that a local run would make. Chunks of whole calls give the model the same prompts."""
-    prompts, in_order = llm.load_prompts(run.home), msgspec.structs.replace(run.config.extract, concurrency=1)
-    answers = llm.ask(list(map(as_turn, rows)), [prompts[name] for name in names], _Unsent(), in_order, None)
-    return [answer.turns for answer in answers]
 
 
 def work(run: Run, folder: Folder, chunk: str, content: bytes) -> None:
     given = msgspec.msgpack.decode(content, type=_Work)
-    require_same("back end or prompt", replies.model_versions(run), given.versions)
+    require_same("back end or prompt", replies.model_version(run), given.version)
     # A worker that died may have had some replies.
-    answered = {event for outcome in _outcomes(folder, chunk) if not outcome.error for event in outcome.event_ids}
-    turns = [turn for turn in given.turns if turn.id not in answered]
+    answered = {row["key"] for outcome in _outcomes(folder, chunk) for row in outcome.rows}
+    segments = [segment for segment in given.segments if segment.key(given.version) not in answered]
     backend = llm.open_backend(run.config.extract, run.home)
     if backend.metered and (fault := _lasting_fault(folder)):
-        folder.put(chunk, msgspec.msgpack.encode(Outcome([turn.id for turn in turns], [], _NOT_SENT + fault)))
+        turns = [turn for segment in segments for turn in replies.turns_of(segment)]
+        folder.put(chunk, msgspec.msgpack.encode(Outcome(turns, [], _NOT_SENT + fault)))
         return
-    for outcome in replies.ask_about(run, backend, given.analyses, turns):
+    for outcome in replies.ask_about(run, backend, segments):
         folder.put(chunk, msgspec.msgpack.encode(outcome))
 
 
@@ -93,13 +75,8 @@ def commit(run: Run, folder: Folder) -> None:
     with run.store.write() as transaction:
         if folder.is_void(transaction):
             return
-        versions, waiting = replies.model_versions(run), replies.unanswered(run, transaction)
-        wanted = {
-            replies.reply_key(turn["event_id"], turn["text"], name, versions[name])
-            for names, turns in waiting.items()
-            for turn in turns
-            for name in names
-        }
+        version = replies.model_version(run)
+        wanted = {segment.key(version) for segment in replies.unanswered(run, transaction)}
         transaction.append("replies", frame_of("replies", (made[key] for key in sorted(wanted & made.keys()))))
         basis = asked_basis(run, transaction) if wanted <= made.keys() else None
         conclude(transaction, setbacks(folder), basis)

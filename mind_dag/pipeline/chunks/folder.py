@@ -27,7 +27,7 @@ _MOST_CHUNKS = 256
 # A file server takes about 90 s to free the locks of a machine that went down.
 _LOCK_SECONDS = 300
 # Raise it with any change to the files, so that what an older version left is discarded.
-_FORMAT = 1
+_FORMAT = 2
 _CHECKSUM_BYTES = 20
 
 

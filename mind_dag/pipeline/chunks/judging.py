@@ -3,7 +3,7 @@
 import msgspec
 
 from mind_dag.pipeline.chunks.folder import Folder, chunk_size, require_same
-from mind_dag.stages.extract import facets
+from mind_dag.stages.extract import judgements
 from mind_dag.stages.extract.chunks import as_turn
 from mind_dag.stages.extract.turns import Turn
 from mind_dag.stages.run import Run
@@ -22,8 +22,8 @@ class _Work(msgspec.Struct):
 
 
 def plan(run: Run, snapshot: Snapshot, folder: Folder) -> None:
-    version = facets.local_version(run.config.extract)
-    turns = list({key: as_turn(turn) for key, turn in facets.unjudged(run, snapshot)}.items())
+    version = judgements.local_version(run.config.extract)
+    turns = list({key: as_turn(turn) for key, turn in judgements.unjudged(run, snapshot)}.items())
     size = chunk_size(len(turns), LEAST_TURNS)
     for start in range(0, len(turns), size):
         folder.add(f"{PREFIX}_{start // size:04}", _Work(version, dict(turns[start : start + size])))
@@ -31,8 +31,8 @@ def plan(run: Run, snapshot: Snapshot, folder: Folder) -> None:
 
 def work(run: Run, folder: Folder, chunk: str, content: bytes) -> None:
     given = msgspec.msgpack.decode(content, type=_Work)
-    require_same("local judge", facets.local_version(run.config.extract), given.version)
-    folder.put(chunk, msgspec.msgpack.encode(facets.encoded_judgements(given.turns, run.config.extract)))
+    require_same("local judge", judgements.local_version(run.config.extract), given.version)
+    folder.put(chunk, msgspec.msgpack.encode(judgements.encoded_judgements(given.turns, run.config.extract)))
 
 
 def commit(run: Run, folder: Folder) -> None:
@@ -42,6 +42,8 @@ def commit(run: Run, folder: Folder) -> None:
     if made:
         with run.store.write() as transaction:
             if not folder.is_void(transaction):
-                wanted = facets.unjudged(run, transaction)
-                rows = ({"key": key, "judgement": made[key], SHARD: turn[SHARD]} for key, turn in wanted if key in made)
+                wanted = judgements.unjudged(run, transaction)
+                rows = (
+                    {"key": key, "judgement": made[key], SHARD: turn["shard"]} for key, turn in wanted if key in made
+                )
                 transaction.append("judgements", frame_of("judgements", rows))

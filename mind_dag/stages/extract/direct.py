@@ -57,7 +57,7 @@ def judge_records(
         return local.judge(turns, settings)
     judged: dict[str, Judgement] = {}
     backend = llm.open_backend(settings, home)
-    for answer in llm.ask(turns, prompts or list(llm.load_prompts(home).values()), backend, settings, home):
+    for answer in llm.ask(turns, prompts or llm.turn_prompts(home), backend, settings, home):
         if answer.judgements is None:
             warn(f"{settings.backend}: {answer.error}")
         else:
@@ -66,4 +66,4 @@ def judge_records(
 
 
 def shown(judgement: Judgement) -> list[Finding]:
-    return [finding for finding in judgement.findings if finding.status != "doubtful"]
+    return [finding for finding in judgement.findings if finding.status in ("active", "candidate")]

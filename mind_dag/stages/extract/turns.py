@@ -4,6 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+# `active` is published unasked, `candidate` waits for review, and `doubtful` counts only when it is repeated.
+# A `withdrawal` is never told: it takes back something that was said before.
+Status = Literal["active", "candidate", "doubtful", "withdrawal"]
+
 
 class Turn(Struct, frozen=True):
     id: str
@@ -18,8 +22,7 @@ class Finding(Struct, frozen=True):
     quote: str
     text: str
     confidence: float
-    # `active` is published unasked, `candidate` waits for review, `doubtful` counts only when it is repeated.
-    status: Literal["active", "candidate", "doubtful"]
+    status: Status
 
 
 class Judgement(Struct, frozen=True):

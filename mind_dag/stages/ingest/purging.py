@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
 
 # Their ids are positions in a file that the user edits, so only a phrase can purge them.
 MIRRORED = ("notes", "comments")
-WORDED_COLUMNS = ("text", "author", "agent", "tool", "command", "file", "reply", "reason")
+WORDED_COLUMNS = ("text", "author", "agent", "tool", "command", "file", "error", "reply", "reason")
 _MOST_LINES = 12
+_ID = re.compile(r'"([0-9a-f]{16})"')
 
 
 def chat_partner(source: str, thread: str) -> str | None:
@@ -34,7 +36,11 @@ def purged_rows(purged: Purged, frame: pl.DataFrame) -> pl.Series:
     if "thread_id" in frame.columns and (frame["source"] == "imessage").any():
         doomed |= purged.finder.among(map(chat_partner, frame["source"], frame["thread_id"]))
     if "reply" in frame.columns:
-        doomed.update(number for number, event in enumerate(frame["event_id"]) if event in purged.events)
+        # A reply goes with any of the events that it is about, since its wording may draw on all of them.
+        gone = purged.events | purged.actions
+        for number, (event, reply) in enumerate(frame.select("event_id", "reply").iter_rows()):
+            if event in gone or not gone.isdisjoint(_ID.findall(reply)):
+                doomed.add(number)
     elif "thread_id" in frame.columns:
         key, ids = ("event_id", purged.events) if "event_id" in frame.columns else ("action_id", purged.actions)
         for number, row in enumerate(frame.iter_rows(named=True)):

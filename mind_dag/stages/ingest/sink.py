@@ -19,7 +19,7 @@ from mind_dag.store.schemas import SHARD, polars_schema
 from mind_dag.store.transaction import frame_of
 
 MAX_TEXT = 200_000
-MAX_COMMAND = 400
+MAX_COMMAND = MAX_ERROR = 400
 MAX_PROBLEMS_PER_FILE = 100
 _FLUSH_ROWS, _FLUSH_CHARACTERS = 50_000, 24_000_000
 
@@ -73,6 +73,7 @@ def action_row(action: Action, source: str, version: int, path: str, repo: str |
         "command": action.command and _clean(action.command, MAX_COMMAND),
         "file": action.file and _clean_name(action.file[:5000]),
         "outcome": action.outcome,
+        "error": action.error and _clean(action.error, MAX_ERROR),
         "path": printable(path),
         "position": action.position,
         "cwd": action.cwd,
@@ -150,7 +151,7 @@ class Sink:
 
 
 def redacted(records: pl.DataFrame) -> pl.DataFrame:
-    columns = [name for name in ("text", "author", "agent", "command", "file") if name in records.columns]
+    columns = [name for name in ("text", "author", "agent", "command", "file", "error") if name in records.columns]
     return records.with_columns(
         *(pl.Series(name, [text and redact.redact(text) for text in records[name]], pl.String) for name in columns),
         redactor_version=pl.lit(redact.VERSION, pl.Int64),

@@ -1,20 +1,19 @@
 """The user's own memories: what is personal or belongs to no project, and what projects or agents share."""
 
 from mind_dag.settings.verdicts import Verdict
+from mind_dag.stages.memory.compare import compare
 from mind_dag.stages.memory.reasons import Note, NoteKind
-from mind_dag.stages.memory.statements import Comparer, Group, Statement, grouped
+from mind_dag.stages.memory.statements import Group, Statement, grouped
 from mind_dag.stages.memory.synthesis import Memory, apply_verdict, memory_of
 
 # In front of the id of the earliest statement, which its project's memory already has.
 PROMOTED = "u"
 
 
-def user_memories(
-    own: list[Statement], in_projects: list[Statement], verdicts: list[Verdict], comparer: Comparer
-) -> list[Memory]:
+def user_memories(own: list[Statement], in_projects: list[Statement], verdicts: list[Verdict]) -> list[Memory]:
     memories, borrowed = [], set(in_projects)
     on_promoted = [verdict for verdict in verdicts if verdict.memory_id.startswith(PROMOTED)]
-    for group in grouped([*own, *in_projects], comparer):
+    for group in grouped([*own, *in_projects]):
         if not borrowed.issuperset(group.statements) or _is_shared(group):
             memory = memory_of(group, [])
             if not borrowed.isdisjoint(group.statements):
@@ -24,7 +23,7 @@ def user_memories(
             said = {(s.event_id, s.quote) for s in group.statements}
             for verdict in on_promoted:
                 same_words = any((quote.event_id, quote.quote) in said for quote in verdict.quotes)
-                if same_words or comparer(verdict.text, memory.text) == "same":
+                if same_words or compare(verdict.text, memory.text) == "same":
                     apply_verdict(memory, verdict)
             memories.append(memory)
     return memories

@@ -8,6 +8,7 @@ class NoteKind(StrEnum):
     REPEATED = "repeated"
     SHARED = "shared"
     SUGGESTED = "suggested"
+    OBSERVED = "observed"
     REWORDED = "reworded"
     DELETED = "deleted"
     FORGOTTEN = "forgotten"
@@ -26,6 +27,7 @@ _SENTENCES: dict[NoteKind | OmissionKind, str] = {
     NoteKind.REPEATED: "said in {} conversations",
     NoteKind.SHARED: "said in {} projects",
     NoteKind.SUGGESTED: "suggested by an agent",
+    NoteKind.OBSERVED: "observed by an agent, not said by you",
     NoteKind.REWORDED: "reworded by an agent",
     NoteKind.DELETED: "deleted from the block by hand",
     NoteKind.FORGOTTEN: "forgotten by you",

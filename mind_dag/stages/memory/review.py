@@ -8,8 +8,10 @@ import polars as pl
 
 from mind_dag.core.errors import MindError
 from mind_dag.settings.verdicts import Action, Quote, Verdict, add_verdicts, new_verdict
+from mind_dag.stages.kinds import OBSERVED
 from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.run import Run
+from mind_dag.stages.timeline.cited import cited_frame
 from mind_dag.store import Snapshot
 from mind_dag.store.rows import ConflictRow, EntityRow, EventRow, MemoryRow, RecordRow, rows_of
 
@@ -47,9 +49,18 @@ def list_memories(snapshot: Snapshot, project: str | None, statuses: tuple[str, 
     return rows_of(memories.sort(by_status, "project", -pl.col("confidence"), "memory_id"), MemoryRow)
 
 
+def is_observation(memory: MemoryRow) -> bool:
+    return memory["origin"] == OBSERVED and not memory["confirmed"]
+
+
 def is_echo(memory: MemoryRow) -> bool:
     """A user-level copy of a candidate that several projects share. It is reviewed once in each of them."""
     return memory["memory_id"].startswith(PROMOTED) and memory["status"] == "candidate"
+
+
+def awaits_verdict(memory: MemoryRow) -> bool:
+    """An observation is told as one, and reaches a shared file only once it is accepted."""
+    return memory["status"] == "candidate" or (memory["status"] == "active" and is_observation(memory))
 
 
 def review_queue(snapshot: Snapshot, project: str | None) -> list[ReviewItem]:
@@ -62,13 +73,13 @@ def review_queue(snapshot: Snapshot, project: str | None) -> list[ReviewItem]:
     for memory in memories:
         rival = rivals.get(memory["memory_id"])
         rival = rival if rival and rival["older_id"] in active else None
-        if (rival or (memory["status"] == "candidate" and not memory["omitted_kind"])) and not is_echo(memory):
+        if (rival or (awaits_verdict(memory) and not memory["omitted_kind"])) and not is_echo(memory):
             queue.append(ReviewItem(memory, rival))
     return sorted(queue, key=_review_order)
 
 
 def _review_order(item: ReviewItem) -> tuple[bool, bool, float, str]:
-    return item.memory["status"] == "active", not item.rival, -item.memory["confidence"], item.memory["memory_id"]
+    return item.memory["status"] == "active", not item.rival, -(item.memory["worth"] or 0), item.memory["memory_id"]
 
 
 def find_memory(run: Run, shown_id: str) -> MemoryRow | None:
@@ -104,7 +115,7 @@ def citations(snapshot: Snapshot, memory_ids: Collection[str]) -> defaultdict[st
     """Each memory's quotes with the events that they are in, oldest first."""
     wanted = pl.col("memory_id").is_in(list(memory_ids))
     quotes = snapshot.read("evidence", columns=["memory_id", "event_id", "quote"], where=wanted)
-    events = snapshot.read("raw_events", where=pl.col("event_id").is_in(quotes["event_id"].implode()))
+    events = cited_frame(snapshot, set(quotes["event_id"]))
     cited = quotes.join(events, on="event_id").sort("ts", "event_id")
     found: defaultdict[str, list[Citation]] = defaultdict(list)
     for memory_id, quote, event in zip(

@@ -4,19 +4,50 @@ from collections import defaultdict
 from dataclasses import fields
 
 import polars as pl
+from msgspec.structs import asdict
 
-from mind_dag.stages.extract.facets import facet_id
-from mind_dag.stages.kinds import PERSONAL_KINDS, scope_of
+from mind_dag.stages.extract.grounding import GIVEN, facet_id, is_owners
+from mind_dag.stages.kinds import DESCRIPTIVE_KINDS, OBSERVABLE_KINDS, OBSERVED, PERSONAL_KINDS, scope_of
+from mind_dag.stages.memory.lines import Line
 from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.memory.statements import Statement
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import Tables
+from mind_dag.stages.timeline.cited import cited_events
 
-_FACET_FIELDS = [each.name for each in fields(Statement) if each.name != "verdict"]
+_FACET_FIELDS = [each.name for each in fields(Statement) if each.name not in ("verdict", "line")]
+_STATUSES = {"tell": "active", "review": "candidate", "reversed": "candidate"}
 
 
 def statements_of(facets: pl.DataFrame) -> list[Statement]:
     return [Statement(*row) for row in facets.select(_FACET_FIELDS).iter_rows()]
+
+
+def said_in(project: str, facets: pl.DataFrame, lines: list[Line]) -> list[Statement]:
+    """The facets that a model has made lines of speak through those lines."""
+    taken = {ground.facet_id for line in lines for ground in line.grounds}
+    agents = dict(facets.select("thread_id", "agent").iter_rows())
+    # Much that a first reading calls a decision or a fact is about one task. Only the second can tell.
+    unmerged = ~pl.col("backend").is_in(["local", GIVEN]) & pl.col("facet_type").is_in(DESCRIPTIVE_KINDS)
+    status = pl.when(unmerged & (pl.col("status") == "active")).then(pl.lit("candidate")).otherwise("status")
+    statements = statements_of(facets.filter(~pl.col("facet_id").is_in(list(taken))).with_columns(status=status))
+    for line in (line for line in lines if line.state in _STATUSES):
+        for ground in line.grounds:
+            agent = agents.get(ground.thread_id)
+            statements.append(
+                Statement(
+                    **asdict(ground),
+                    text=line.text,
+                    facet_type=line.kind,
+                    scope=scope_of(line.kind, agent),
+                    status=_STATUSES[line.state],
+                    confidence=line.worth,
+                    project=project,
+                    agent=agent,
+                    line=line,
+                )
+            )
+    return statements
 
 
 def held_by_verdicts(run: Run, tables: Tables) -> dict[str | None, list[Statement]]:
@@ -30,13 +61,17 @@ def held_by_verdicts(run: Run, tables: Tables) -> dict[str | None, list[Statemen
     if not quoted:
         return {}
     wanted = pl.col("event_id").is_in([event_id for _, event_id, _ in quoted])
-    events = {event["event_id"]: event for event in tables.read("raw_events", where=wanted).iter_rows(named=True)}
+    events = cited_events(tables, {event_id for _, event_id, _ in quoted})
     kinds = dict(tables.read("facets", columns=["facet_id", "facet_type"], where=wanted).iter_rows())
     held = defaultdict(list)
     for verdict, event_id, quote in quoted:
         if (event := events.get(event_id)) and quote in event["text"]:
             identity = facet_id(event_id, quote)
-            kind = kinds.get(identity, verdict.kind)
+            kind = (
+                verdict.kind
+                if verdict.quotes and kinds.get(identity) not in PERSONAL_KINDS
+                else kinds.get(identity, verdict.kind)
+            )
             project = None if kind in PERSONAL_KINDS else event["project"]
             # Both the user's words and the memory's are known, so a repeat of either is recognised.
             for text in dict.fromkeys((verdict.text, quote)):
@@ -44,7 +79,7 @@ def held_by_verdicts(run: Run, tables: Tables) -> dict[str | None, list[Statemen
                     Statement(
                         *(identity, event_id, quote, text, kind, scope_of(kind, None), "doubtful", 0.0),
                         *(event["ts"], event["thread_id"], project),
-                        origin="user" if event["role"] == "user" else "agent",
+                        origin="user" if is_owners(event) else OBSERVED if kind in OBSERVABLE_KINDS else "agent",
                         verdict=verdict,
                     )
                 )
@@ -53,6 +88,7 @@ def held_by_verdicts(run: Run, tables: Tables) -> dict[str | None, list[Statemen
 
 def promotable(tables: Tables) -> pl.DataFrame:
     live = pl.col("project").is_not_null() & pl.col("status").is_in(["active", "candidate"])
+    live &= ~pl.col("kind").is_in(DESCRIPTIVE_KINDS)
     memories = tables.read("memories", where=live).select("memory_id", "text", "status", "scope", facet_type="kind")
     evidence = tables.read("evidence", where=pl.col("project").is_not_null() & (pl.col("origin") == "user"))
     return evidence.join(memories, on="memory_id").sort("memory_id", "facet_id")

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from difflib import SequenceMatcher
 
-from mind_dag.core.files import digest
 from mind_dag.settings.verdicts import Verdict
 from mind_dag.stages.memory.compare import compare, topics
+from mind_dag.stages.memory.lines import Line
 
 # How many of the most alike groups a statement is compared with, and how many wordings of each.
 _NEIGHBOURS, _WORDINGS = 12, 4
@@ -34,30 +34,15 @@ class Statement:
     agent: str | None = None
     origin: str = "user"
     verdict: Verdict | None = None
+    # The line that a model made of it.
+    line: Line | None = None
 
 
 @dataclass(eq=False)
 class Group:
     statements: list[Statement] = field(default_factory=list)
     wordings: list[str] = field(default_factory=list)
-
-
-class Comparer:
-    """Compares two rules: by a model's cached reply where there is one, and else by their words."""
-
-    def __init__(self, replies: dict[str, str] | None = None, version: str = "") -> None:
-        self._replies, self._version = replies or {}, version
-
-    def key(self, one: str, other: str) -> str:
-        return digest(self._version, sorted((one, other)))
-
-    def answered(self, one: str, other: str) -> bool:
-        return self.key(one, other) in self._replies
-
-    def __call__(self, older: str, newer: str) -> str:
-        if older == newer:
-            return "same"
-        return (self._replies and self._replies.get(self.key(older, newer))) or compare(older, newer)
+    line: Line | None = None
 
 
 class TopicIndex:
@@ -84,27 +69,36 @@ def overlap(one: str, other: str) -> bool:
     return shared >= 0.7 * min(len(one), len(other))
 
 
-def grouped(statements: Iterable[Statement], comparer: Comparer) -> list[Group]:
+def grouped(statements: Iterable[Statement]) -> list[Group]:
     """In order of time, each statement joins the first group that says the same, or starts one."""
     groups: list[Group] = []
     index, by_text, by_event = TopicIndex(), dict[str, int](), defaultdict[str, list[tuple[str, int]]](list)
+    by_line: dict[int, int] = {}
+
+    def fitting(statement: Statement) -> Iterator[int]:
+        if id(statement.line) in by_line:
+            yield by_line[id(statement.line)]
+        if verdict := statement.verdict:
+            exact = [n for quote, n in by_event[statement.event_id] if quote == statement.quote]
+            yield from sorted(exact, key=lambda n: groups[n].statements[0].facet_id != verdict.memory_id)
+            yield from (n for quote, n in by_event[statement.event_id] if overlap(quote, statement.quote))
+        if statement.text in by_text:
+            yield by_text[statement.text]
+        for number in index.alike(statement.text):
+            relations = {compare(wording, statement.text) for wording in groups[number].wordings[:_WORDINGS]}
+            if "same" in relations and "reversal" not in relations:
+                yield number
+
     for statement in sorted(statements, key=lambda s: (s.ts, s.event_id, s.verdict is not None, s.facet_id, s.text)):
-
-        def fitting(statement: Statement = statement) -> Iterator[int]:
-            if statement.verdict:
-                yield from (n for quote, n in by_event[statement.event_id] if quote == statement.quote)
-                yield from (n for quote, n in by_event[statement.event_id] if overlap(quote, statement.quote))
-            if statement.text in by_text:
-                yield by_text[statement.text]
-            for number in index.alike(statement.text):
-                relations = {comparer(wording, statement.text) for wording in groups[number].wordings[:_WORDINGS]}
-                if "same" in relations and "reversal" not in relations:
-                    yield number
-
-        number = next(fitting(), len(groups))
+        line = statement.line
+        # What a model kept apart stays apart.
+        open_to = (n for n in fitting(statement) if line is None or groups[n].line is None or groups[n].line is line)
+        number = next(open_to, len(groups))
         if number == len(groups):
             groups.append(Group())
         groups[number].statements.append(statement)
+        if line:
+            groups[number].line, by_line[id(line)] = line, number
         by_event[statement.event_id].append((statement.quote, number))
         if statement.text not in by_text:
             by_text[statement.text] = number

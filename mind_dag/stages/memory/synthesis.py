@@ -7,9 +7,12 @@ from datetime import datetime
 
 from mind_dag.settings.verdicts import Verdict
 from mind_dag.stages.extract.local import could_be_rule, permits, stands_alone
-from mind_dag.stages.memory.compare import overturns_part, stated_in, topics
+from mind_dag.stages.kinds import KINDS, OBSERVED
+from mind_dag.stages.memory.compare import compare, overturns_part, stated_in
+from mind_dag.stages.memory.lines import Line
 from mind_dag.stages.memory.reasons import Note, NoteKind, Omission, OmissionKind
-from mind_dag.stages.memory.statements import Comparer, Group, Statement, TopicIndex
+from mind_dag.stages.memory.statements import Group, Statement, TopicIndex
+from mind_dag.stages.memory.worth import worth_of
 
 THREADS_THAT_MAKE_A_RULE = 3
 # Later sessions in its project after which a memory said once has half its confidence. Repeats stretch it.
@@ -37,13 +40,16 @@ class Memory:
     note: Note | None = None
     superseded_by: str | None = None
     omitted: Omission | None = None
+    line: Line | None = None
+    # What being told it would save. It orders the block and the review.
+    worth: float = 0
 
 
 @dataclass(frozen=True)
 class Doubt:
     older: Memory
     newer: Memory
-    # `conflict` and `unsure` are for the user to look at; `alike` is only worth a model's opinion.
+    # `conflict` or `unsure`: either is for the user to look at.
     relation: str
 
 
@@ -51,16 +57,19 @@ def memory_of(group: Group, session_starts: Sequence[datetime]) -> Memory:
     statements = group.statements
     said = [s for s in statements if s.verdict is None] or statements
     own = [s for s in said if s.origin == "user"]
-    best = max(own or said, key=lambda s: (_STRENGTH[s.status], round(s.confidence, 1), s.ts))
-    support = len({s.thread_id for s in [*own, *(s for s in statements if s.origin == "user")]})
+    best = max(own or said, key=lambda s: (_STRENGTH[s.status], s.line is not None, round(s.confidence, 1), s.ts))
+    observed = best.origin == OBSERVED
+    # Only the user's own threads count for a rule, so an agent cannot make one by repeating itself.
+    support = len({s.thread_id for s in statements if s.origin == "user" or observed})
     status, note = best.status, None
-    # Only the user's own threads count, so an agent cannot make a rule by repeating itself.
-    repeated = support >= THREADS_THAT_MAKE_A_RULE
+    # A model, or a miner, that saw all the repeats has weighed them already.
+    weighed = group.line is not None or (best.facet_type in KINDS and KINDS[best.facet_type].between_turns)
+    repeated = support >= THREADS_THAT_MAKE_A_RULE and not weighed
     if status != "active" and repeated and (fit := [s for s in own if could_be_rule(s.text)]):
         clear = [s for s in fit if stands_alone(s.text)]
         best = max(clear or fit, key=lambda s: (round(s.confidence, 1), s.ts))
         status, note = "active" if clear else "candidate", Note(NoteKind.REPEATED, support)
-    elif status == "doubtful" and support == 2 and could_be_rule(best.text) and stands_alone(best.text):
+    elif status == "doubtful" and support == 2 and not weighed and could_be_rule(best.text) and stands_alone(best.text):
         status, note = "candidate", Note(NoteKind.REPEATED, support)
     explicit = max(best.confidence, 0.6 if status == "active" else 0)
     earnest = [s for s in own if _STRENGTH[s.status] >= _STRENGTH[best.status]] or said
@@ -74,12 +83,15 @@ def memory_of(group: Group, session_starts: Sequence[datetime]) -> Memory:
         support=support,
         affirmed_at=earnest[-1].ts,
         changed_at=said[0].ts,
-        note=note if own else Note(NoteKind.SUGGESTED),
+        note=note if own else Note(NoteKind.OBSERVED, support) if observed else Note(NoteKind.SUGGESTED),
+        line=group.line,
     )
     for verdict in sorted({s.verdict for s in statements if s.verdict}, key=lambda verdict: (verdict.at, verdict.id)):
         apply_verdict(memory, verdict)
+    later_sessions = len(session_starts) - bisect_right(session_starts, said[-1].ts)
     if not memory.confirmed:
-        _fade(memory, len(session_starts) - bisect_right(session_starts, said[-1].ts), session_starts)
+        _fade(memory, later_sessions, session_starts)
+    memory.worth = 1 if memory.confirmed else worth_of(best, support, later_sessions)
     return memory
 
 
@@ -99,32 +111,52 @@ def apply_verdict(memory: Memory, verdict: Verdict) -> None:
 
 
 def _fade(memory: Memory, later_sessions: int, session_starts: Sequence[datetime]) -> None:
-    remaining = 0.5 ** (later_sessions / (HALF_LIFE_SESSIONS * max(memory.support, 1)))
+    # A model has read the later conversations too, and found nothing in them against the owner's word.
+    half_life = HALF_LIFE_SESSIONS * (max(memory.support, 1) + 2 * bool(memory.line and not memory.line.observed))
+    remaining = 0.5 ** (later_sessions / half_life)
     memory.confidence *= remaining
     if memory.status == "active" and remaining < _FADED:
         memory.status, memory.note = "candidate", Note(NoteKind.FADED)
-        memory.changed_at = session_starts[HALF_LIFE_SESSIONS * max(memory.support, 1) - later_sessions]
+        memory.changed_at = session_starts[half_life - later_sessions]
 
 
-def settle(memories: list[Memory], comparer: Comparer, compatible: set[frozenset[str]]) -> list[Doubt]:
+def settle(memories: list[Memory], compatible: set[frozenset[str]]) -> list[Doubt]:
     """Let newer rules supersede those that they contradict, and return the pairs that cannot be called."""
-    ordered = sorted((m for m in memories if m.status != "forgotten"), key=lambda m: (m.affirmed_at, m.memory_id))
+    _apply_reversals(memories)
+    ordered = sorted(
+        (m for m in memories if m.status not in ("forgotten", "superseded")), key=lambda m: (m.affirmed_at, m.memory_id)
+    )
     index, doubts = TopicIndex(), []
     for number, newer in enumerate(ordered):
         for older in (ordered[earlier] for earlier in index.alike(newer.text)):
             if older.status != "superseded" and frozenset((older.text, newer.text)) not in compatible:
-                doubts += _weigh(older, newer, comparer)
+                doubts += _weigh(older, newer)
         if newer.status != "doubtful":
             index.add(number, newer.text)
     return [doubt for doubt in doubts if {doubt.older.status, doubt.newer.status} <= {"active", "candidate"}]
 
 
-def _weigh(older: Memory, newer: Memory, comparer: Comparer) -> list[Doubt]:
+def _apply_reversals(memories: list[Memory]) -> None:
+    """Those that a model found. What has been said or confirmed again since then stands."""
+    holders = {statement.facet_id: memory for memory in memories for statement in memory.statements}
+    for memory in memories:
+        cause = memory.line and memory.line.reversed_by
+        if cause and memory.status != "forgotten" and memory.affirmed_at <= cause.ts:
+            newer = holders.get(cause.facet_id)
+            memory.status, memory.changed_at, memory.note = "superseded", cause.ts, Note(NoteKind.SUPERSEDED)
+            memory.superseded_by = newer.memory_id if newer and newer is not memory else None
+
+
+def _weigh(older: Memory, newer: Memory) -> list[Doubt]:
     one_breath = older.best.event_id == newer.best.event_id
     different_agents = older.best.agent and newer.best.agent and older.best.agent != newer.best.agent
     if one_breath or different_agents or (newer.status == "doubtful" and older.status != "active"):
         return []
-    relation = comparer(older.text, newer.text)
+    relation = "same" if older.text == newer.text else compare(older.text, newer.text)
+    if newer.best.origin == OBSERVED and older.best.origin == "user" and not newer.confirmed and relation == "reversal":
+        newer.status = "candidate"  # an observation never overrules the owner
+    if older.line and newer.line and relation != "reversal":
+        return []
     if relation == "reversal":
         usable = newer.best.origin == "user" and could_be_rule(newer.text) and stands_alone(newer.text)
         if newer.status == "doubtful" and (usable or (newer.best.origin == "user" and permits(newer.text))):
@@ -145,10 +177,6 @@ def _weigh(older: Memory, newer: Memory, comparer: Comparer) -> list[Doubt]:
         return [Doubt(older, newer, "conflict")]
     elif relation in ("unsure", "same"):
         return [Doubt(older, newer, "unsure")]
-    elif not comparer.answered(older.text, newer.text):
-        one, other = topics(older.text), topics(newer.text)
-        if len(one & other) >= 0.3 * min(len(one), len(other)):
-            return [Doubt(older, newer, "alike")]
     return []
 
 

@@ -2,6 +2,7 @@
 
 import os
 from datetime import date
+from functools import partial
 
 from mind_dag.core.files import digest
 from mind_dag.stages.extract.gotchas import Gotcha, matching
@@ -28,14 +29,19 @@ _INPUTS = ("raw_events", "actions", "memories", "entities", "project_state", "ha
 def render_block(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: date) -> str:
     """Empty when there is nothing to tell."""
     limits, matched = setup.limits, matching(gotchas, [*sections.stack_of(facts, setup), *setup.stack])
+    remembered = partial(sections.memory_lines, facts)
+    decisions = sections.in_turns(sections.recent_decisions(facts), remembered(Section.DECISIONS))
+    traps = sections.in_turns(sections.gotchas(facts, matched), remembered(Section.GOTCHAS))
     content = {
         Section.SESSION: list(sections.session_context(facts)),
         Section.STATE: list(sections.project_state(facts, setup)),
-        Section.RULES: sections.working_rules(facts)[: limits.max_rules],
+        Section.RULES: remembered(Section.RULES)[: limits.max_rules],
+        Section.PROCEDURES: remembered(Section.PROCEDURES)[: limits.max_procedures],
+        Section.FACTS: remembered(Section.FACTS)[: limits.max_facts],
         Section.COMMANDS: list(sections.commands(facts)),
-        Section.DECISIONS: list(sections.recent_decisions(facts))[: limits.max_decisions],
+        Section.DECISIONS: decisions[: limits.max_decisions],
         Section.OPEN_LOOPS: list(sections.open_loops(facts, setup, today))[: limits.max_open_loops],
-        Section.GOTCHAS: list(sections.gotchas(facts, matched))[: limits.max_gotchas],
+        Section.GOTCHAS: traps[: limits.max_gotchas],
         Section.CONTINUE: list(sections.continue_from(facts)),
     }
     while any(content.values()):

@@ -7,6 +7,8 @@ class Section(StrEnum):
     SESSION = "Session Context"
     STATE = "Project State"
     RULES = "Working Rules (from the user)"
+    PROCEDURES = "Procedures (the user keeps asking for these)"
+    FACTS = "Project Facts"
     COMMANDS = "Commands (observed to work)"
     DECISIONS = "Recent Decisions"
     OPEN_LOOPS = "Open Loops"

@@ -3,17 +3,26 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
+from itertools import zip_longest
 
 from mind_dag.core.redact import redact
 from mind_dag.stages.extract.gotchas import Gotcha
 from mind_dag.stages.extract.habits.shell import PURPOSES
 from mind_dag.stages.kinds import PERSONAL_KINDS
+from mind_dag.stages.memory.review import is_observation
 from mind_dag.stages.render.block_inputs import ProjectSetup
 from mind_dag.stages.render.facts import Facts
+from mind_dag.stages.render.headings import Section
 from mind_dag.stages.render.inert import code, inline
 from mind_dag.store.rows import EntityRow, HabitRow, MemoryRow
 
 _PROVISIONAL = re.compile(r"\b(?:mvp|for now|temporar\w+|stopgap|prototype)\b", re.IGNORECASE)
+_SECTIONS = {
+    "procedure": Section.PROCEDURES,
+    "decision": Section.DECISIONS,
+    "gotcha": Section.GOTCHAS,
+    "fact": Section.FACTS,
+}
 _MAX_FILES, _MAX_TRAPS, _MAX_BUNDLED = 6, 3, 2
 
 
@@ -34,13 +43,23 @@ def _stated(entity: EntityRow, joiner: str) -> str:
 
 
 def rule_line(memory: MemoryRow) -> str:
-    return inline(memory["text"], 280)
+    return ("Observed: " if is_observation(memory) else "") + inline(memory["text"], 280)
 
 
-def working_rules(facts: Facts) -> list[str]:
-    rules = [memory for memory in facts.memories if memory["kind"] not in PERSONAL_KINDS and not memory["omitted"]]
-    rules.sort(key=lambda memory: (not memory["pinned"], -memory["confidence"], -memory["support"]))
-    return [rule_line(memory) for memory in rules]
+def section_of(kind: str) -> Section:
+    return _SECTIONS.get(kind, Section.RULES)
+
+
+def memory_lines(facts: Facts, section: Section) -> list[str]:
+    """What the owner said or accepted, best first."""
+    shared = [m for m in facts.memories if not (m["kind"] in PERSONAL_KINDS or m["omitted"] or is_observation(m))]
+    shared.sort(key=lambda memory: (not memory["pinned"], -(memory["worth"] or 0), -memory["support"]))
+    return [rule_line(memory) for memory in shared if section_of(memory["kind"]) == section]
+
+
+def in_turns(*queues: Iterable[str]) -> list[str]:
+    """One from each in turn, so that none crowds out the others."""
+    return [line for lines in zip_longest(*queues) for line in lines if line]
 
 
 def commands(facts: Facts) -> Iterator[str]:

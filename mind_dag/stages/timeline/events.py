@@ -43,12 +43,12 @@ def build_actions(run: Run, tables: Tables) -> Plan:
 
     def build(records: pl.DataFrame) -> Frames:
         records = records.join(copied.select(accounts).unique(), on=accounts, how="anti")
-        records, key = records.sort(*_PRECEDENCE[1:], "outcome", "cwd"), ["action_id", SHARD]
-        outcomes = records.drop_nulls("outcome").unique(key, keep="first").select(*key, "outcome")
+        records, key = records.sort(*_PRECEDENCE[1:], "outcome", "cwd", "error"), ["action_id", SHARD]
+        outcomes = records.drop_nulls("outcome").unique(key, keep="first").select(*key, "outcome", "error")
         actions = (
             records.drop_nulls("tool")
             .unique(key, keep="first", maintain_order=True)
-            .drop("outcome")
+            .drop("outcome", "error")
             .join(outcomes, on=key, how="left", maintain_order="left")
             .with_columns(failed=pl.col("outcome").is_in(["failed", "missing"]).fill_null(False))
         )

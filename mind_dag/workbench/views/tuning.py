@@ -110,7 +110,7 @@ def cue_report(state: PageState, cues: str, muted: str) -> mo.Html:
 
 
 def analysis_choice() -> mo.ui.dropdown:
-    names = {kind.label: kind.analysis for kind in KINDS.values()}
+    names = {kind.label: kind.analysis for kind in KINDS.values() if not kind.between_turns}
     return mo.ui.dropdown(names, next(iter(names)), label="Analysis", full_width=True)
 
 

@@ -22,8 +22,8 @@ from mind_dag.stages.extract.llm import (
 )
 from mind_dag.stages.extract.llm.batches import Form, item
 from mind_dag.stages.extract.llm.evidence import judgement, locate
-from mind_dag.stages.extract.llm.shorten import TURN_TOKENS, shorten
-from mind_dag.stages.extract.llm.tokens import count_tokens
+from mind_dag.stages.extract.shorten import TURN_TOKENS, shorten
+from mind_dag.stages.extract.tokens import count_tokens
 from mind_dag.stages.extract.turns import Turn
 
 RULE = Turn("rule", "Fix the header.\nAnd  don’t touch vendor/, it's synced.", "I ran `make sync` first.")

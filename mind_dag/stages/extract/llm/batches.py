@@ -6,17 +6,17 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mind_dag.stages.extract.llm.prompts import MARKER
-from mind_dag.stages.extract.llm.tokens import count_tokens
+from mind_dag.stages.extract.tokens import count_tokens
 
 Batch = tuple[str, ...]
 
 # Line breaks that JSON leaves alone, halves of surrogate pairs, and anything that looks like our fence.
-_UNSAFE = re.compile(r"[\x85\u2028\u2029\ud800-\udfff]|<(?=/?(?:turns|pairs))", re.I)
+_UNSAFE = re.compile(r"[\x85\u2028\u2029\ud800-\udfff]|<(?=/?(?:turns|digests|items))", re.I)
 _NUMBER = re.compile(r'^\{"n":\d+,')
 _NUMBER_TOKENS = 5
 
 
-def item(**fields: str) -> str:
+def item(**fields: str | int) -> str:
     line = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 

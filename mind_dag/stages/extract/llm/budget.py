@@ -18,16 +18,16 @@ def spent_today(home: Path) -> int:
 
 
 class Budget:
-    def __init__(self, home: Path, limit: int) -> None:
+    def __init__(self, home: Path, limit: int, share: float = 1) -> None:
         self._path = home / BUDGET_FILE
-        self._limit = limit
+        self._limit, self._share = limit, share
 
     def reserve(self, tokens: int) -> date:
         """Count the most that a call can cost before making it, so that a crash cannot hide it."""
         with self._locked():
             today = date.today()
             spent = _spent(self._path, today)
-            if spent + tokens > self._limit:
+            if spent + tokens > self._limit * self._share:
                 raise Waiting(
                     f"the day's token budget is spent: {spent:,} of {self._limit:,} used, and the next call may take "
                     f"{tokens:,} (extract.daily_token_budget)"

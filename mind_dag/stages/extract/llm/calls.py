@@ -13,7 +13,7 @@ from mind_dag.stages.extract.llm.backends.base import Backend, Reply
 from mind_dag.stages.extract.llm.batches import Batch, Form, pack
 from mind_dag.stages.extract.llm.budget import Budget
 from mind_dag.stages.extract.llm.failures import BadReply, Failure, TooLong, Transient, Waiting
-from mind_dag.stages.extract.llm.tokens import count_tokens
+from mind_dag.stages.extract.tokens import count_tokens
 
 ATTEMPTS = 3
 FIRST_PAUSE_SECONDS = 2.0
@@ -37,23 +37,36 @@ class Calls(Generic[T]):
     """One run over some items. `read` turns a reply into a value for each of a batch's items, or raises BadReply."""
 
     def __init__(
-        self, form: Form, read: Callable[[str, int], list[T]], backend: Backend, settings: Extract, home: Path | None
+        self,
+        form: Form,
+        read: Callable[[str, int], list[T]],
+        backend: Backend,
+        settings: Extract,
+        home: Path | None,
+        share: float = 1,
     ) -> None:
+        """`share` is how much of the day's budget these calls may use up."""
         self._form, self._read, self._backend, self._settings = form, read, backend, settings
-        self._budget = Budget(home, settings.daily_token_budget) if home and backend.metered else None
+        self._budget = Budget(home, settings.daily_token_budget, share) if home and backend.metered else None
         self._stop = threading.Event()
         self._lock = threading.Lock()
         self._failures: list[Failure] = []
 
+    @property
+    def limit(self) -> int:
+        """The most tokens of items in a batch. One larger than a whole day's budget would wait for ever."""
+        most = max(200, self._settings.daily_token_budget // 8) if self._budget else self._settings.batch_tokens
+        return min(self._settings.batch_tokens, most)
+
+    def earlier_batches(self) -> Iterator[Batch]:
+        return filter(None, map(self._form.batch_in, self._backend.earlier_prompts()))
+
     def run(self, items: Sequence[str]) -> Iterator[Outcome[T]]:
-        if not items:
-            return
-        limit = self._settings.batch_tokens
-        if self._budget:
-            # A batch larger than a whole day's budget would wait for ever.
-            limit = min(limit, max(200, self._settings.daily_token_budget // 8))
-        earlier = filter(None, map(self._form.batch_in, self._backend.earlier_prompts()))
-        todo = iter(batches := pack(items, limit, earlier))
+        return self.send(pack(items, self.limit, self.earlier_batches()) if items else [])
+
+    def send(self, batches: Sequence[tuple[Batch, Batch]], halvings: int = _HALVINGS) -> Iterator[Outcome[T]]:
+        """Each batch comes with those of its items that are wanted from it."""
+        todo = iter(batches)
         done: queue.SimpleQueue[Outcome[T]] = queue.SimpleQueue()
 
         def work() -> None:
@@ -62,7 +75,7 @@ class Calls(Generic[T]):
                     job = next(todo, None)
                 if job is None:
                     return
-                self._answer(*job, _HALVINGS, done.put)
+                self._answer(*job, halvings, done.put)
 
         # Daemon threads, so that Ctrl-C never waits for a slow server.
         count = min(self._settings.concurrency, len(batches))

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Collection, Iterable
-from typing import Any, Literal
+from typing import Any
 
 from mind_dag.core.markdown import typed_fences
-from mind_dag.stages.extract.turns import Finding, Judgement, Turn
+from mind_dag.stages.extract.turns import Finding, Judgement, Status, Turn
 
 MAX_QUOTE = 400
-_MAX_RULE = 400
+MAX_RULE = 400
 
-Status = Literal["active", "candidate", "doubtful"]
-_STATUSES: dict[str, Status] = {"sure": "active", "unsure": "candidate", "once": "doubtful"}
+_STATUSES: dict[str, Status] = {"sure": "active", "unsure": "candidate", "once": "doubtful", "withdrawn": "withdrawal"}
 # The model's own number only orders findings within their status.
 _CONFIDENCE: dict[Status, tuple[float, float]] = {
     "active": (0.7, 1.0),
     "candidate": (0.35, 0.69),
     "doubtful": (0.1, 0.34),
+    "withdrawal": (0.1, 0.34),
 }
 
 _QUOTE_MARKS = "'\"`‘’‚“”„´"
@@ -43,7 +43,8 @@ def judgement(turn: Turn, claims: Iterable[dict[str, Any]], types: Collection[st
 def locate(quote: str, text: str) -> str | None:
     """The passage of `text` that `quote` copies, up to white space and the style of quote marks."""
     quote = quote.strip()
-    if sum(map(str.isalnum, quote)) < 3:
+    # Anything holds two letters, so so short a quote must be all that was said, as "ok" can be.
+    if sum(map(str.isalnum, quote)) < 3 and not (quote and quote == text.strip()):
         return None
     if quote in text:
         return quote
@@ -56,9 +57,9 @@ def locate(quote: str, text: str) -> str | None:
     return None
 
 
-def invents(rule: str, turn: Turn) -> bool:
+def invents(rule: str, source: str) -> bool:
     """Whether a rewrite names a URL, command or identifier that the conversation does not."""
-    source = " ".join(f"{turn.text} {turn.previous}".lower().split())
+    source = " ".join(source.lower().split())
     words = [word.rstrip(".:?") for word in _WORD.findall(rule)]
     names = [word for word in words if _IDENTIFIER.search(word) and not _PLAIN.fullmatch(word)]
     # "tests/docs" may be a path or just two nouns, but a path has at least its parts in the source.
@@ -76,18 +77,27 @@ def _finding(turn: Turn, claim: dict[str, Any], types: Collection[str]) -> Findi
     if passage is None:
         return None
     quote = passage[:MAX_QUOTE].rstrip()
-    status = _STATUSES.get(str(claim.get("status")).lower(), "candidate")
-    text = " ".join(rule.encode(errors="replace").decode().split()) if isinstance(rule, str) else ""
-    trusted = 0 < len(text) <= _MAX_RULE and not invents(text, turn)
-    if not trusted:
-        text = " ".join(quote.split())
-    if status == "active" and not (trusted and quote == passage and _is_typed(passage, turn.text)):
+    status, text = status_of(claim), one_line(rule)
+    trusted = 0 < len(text) <= MAX_RULE and not invents(text, f"{turn.text} {turn.previous}")
+    if status == "active" and not (trusted and quote == passage and is_typed(passage, turn.text)):
         status = "candidate"
+    return Finding(kind, quote, text[:MAX_RULE] or " ".join(quote.split()), confidence_of(claim, status), status)
+
+
+def status_of(claim: dict[str, Any]) -> Status:
+    return _STATUSES.get(str(claim.get("status")).lower(), "candidate")
+
+
+def confidence_of(claim: dict[str, Any], status: Status) -> float:
     low, high = _CONFIDENCE[status]
-    return Finding(kind, quote, text, round(low + (high - low) * _share(claim.get("p")), 3), status)
+    return round(low + (high - low) * share(claim.get("p")), 3)
 
 
-def _is_typed(passage: str, text: str) -> bool:
+def one_line(given: object) -> str:
+    return " ".join(given.encode(errors="replace").decode().split()) if isinstance(given, str) else ""
+
+
+def is_typed(passage: str, text: str) -> bool:
     """What stands only inside a code fence was pasted, and may be anyone's words."""
     fences = typed_fences(text)
     return any(
@@ -96,7 +106,7 @@ def _is_typed(passage: str, text: str) -> bool:
     )
 
 
-def _share(percent: object) -> float:
+def share(percent: object) -> float:
     if isinstance(percent, float) and 0 <= percent <= 1:
         return percent
     return percent / 100 if isinstance(percent, int | float) and 0 <= percent <= 100 else 0.5

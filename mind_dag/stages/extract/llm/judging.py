@@ -14,8 +14,8 @@ from mind_dag.stages.extract.llm.evidence import judgement
 from mind_dag.stages.extract.llm.failures import BadReply, Waiting
 from mind_dag.stages.extract.llm.prompts import FACET_TYPES, Prompt, instructions
 from mind_dag.stages.extract.llm.replies import entries
-from mind_dag.stages.extract.llm.shorten import context_for, shorten
-from mind_dag.stages.extract.llm.tokens import count_tokens
+from mind_dag.stages.extract.shorten import context_for, shorten
+from mind_dag.stages.extract.tokens import count_tokens
 from mind_dag.stages.extract.turns import Judgement, Turn
 
 
@@ -54,7 +54,7 @@ def estimate_tokens(turns: Sequence[Turn], prompts: Sequence[Prompt], settings: 
 
 
 def _form(prompts: Sequence[Prompt]) -> Form:
-    return Form(instructions(prompts), "turns")
+    return Form(instructions("turns", prompts), "turns")
 
 
 def _items(turns: Sequence[Turn]) -> tuple[dict[str, list[Turn]], list[Turn]]:

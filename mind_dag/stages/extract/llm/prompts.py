@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
@@ -14,8 +15,10 @@ from mind_dag.stages.kinds import KINDS
 
 # Transcript readers drop sessions that start with this line, so a request never comes back as the user's words.
 MARKER = "[mind-dag analysis request]"
-COMPARISON = "comparison"
+CONSOLIDATION = "consolidation"
 FACET_TYPES = {kind.analysis: name for name, kind in KINDS.items()}
+# The bundled files that give the reply's format: for single turns, and for parts of digests.
+Frame = Literal["turns", "digests"]
 
 
 class Prompt(Struct, frozen=True):
@@ -28,17 +31,18 @@ def load_prompts(home: Path | None) -> dict[str, Prompt]:
     return {name: _prompt(name, _text(home, name)) for name in FACET_TYPES}
 
 
-def comparison_prompt(home: Path | None) -> Prompt:
-    return _prompt(COMPARISON, _text(home, COMPARISON))
+def turn_prompts(home: Path | None) -> list[Prompt]:
+    """The analyses that can be made of a turn by itself."""
+    return [prompt for name, prompt in load_prompts(home).items() if not KINDS[FACET_TYPES[name]].between_turns]
 
 
-def comparison_version(home: Path | None) -> str:
-    return comparison_prompt(home).version
+def consolidation_prompt(home: Path | None) -> Prompt:
+    return _prompt(CONSOLIDATION, _text(home, CONSOLIDATION))
 
 
 def save_prompt(home: Path, analysis: str, text: str) -> Prompt:
     """Override a prompt, keeping the one that it replaces under `prompts/history`."""
-    names = (*FACET_TYPES, COMPARISON)
+    names = (*FACET_TYPES, CONSOLIDATION)
     if analysis not in names:
         raise MindError(f"no prompt is called {analysis!r}; choose from {', '.join(names)}")
     path = home / PROMPTS_FOLDER / f"{analysis}.md"
@@ -53,26 +57,24 @@ def save_prompt(home: Path, analysis: str, text: str) -> Prompt:
     return _prompt(analysis, text)
 
 
-def instructions(prompts: Sequence[Prompt]) -> str:
+def instructions(frame: Frame, prompts: Sequence[Prompt]) -> str:
     """The shared frame around the given analyses, whatever order they come in."""
     texts = {FACET_TYPES[prompt.analysis]: prompt.text for prompt in prompts}
-    asked = [kind for kind in FACET_TYPES.values() if kind in texts]
+    known = [name for name, kind in KINDS.items() if frame == "digests" or not kind.between_turns or name in texts]
+    asked = [kind for kind in known if kind in texts]
     sections = [f"## {kind}\n{texts[kind]}" for kind in asked]
-    if others := [kind for kind in FACET_TYPES.values() if kind not in texts]:
+    if others := [kind for kind in known if kind not in texts]:
         sections.append(f"Leave out what is better called {' or '.join(others)}: that is collected separately.")
-    return _frame().replace("{types}", ", ".join(asked)).replace("{analyses}", "\n\n".join(sections))
+    text = read_text(_bundled(frame)).strip()
+    return text.replace("{types}", ", ".join(asked)).replace("{analyses}", "\n\n".join(sections))
 
 
 def _prompt(name: str, text: str) -> Prompt:
-    return Prompt(name, text, digest(text, "" if name == COMPARISON else _frame())[:8])
+    return Prompt(name, text, digest(text)[:8])
 
 
 def _bundled(name: str) -> Path:
     return data_path("prompts") / f"{name}.md"
-
-
-def _frame() -> str:
-    return read_text(_bundled("frame")).strip()
 
 
 def _text(home: Path | None, name: str) -> str:

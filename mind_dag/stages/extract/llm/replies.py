@@ -12,19 +12,20 @@ _WHOLE_LIST = re.compile(r"\A(?:```\w*)?\s*(\[.*\])\s*(?:```)?\Z", re.S)
 
 def entries(reply: str, key: str, count: int) -> list[tuple[int, dict[str, Any]]]:
     """The objects listed under `key`, each with the position in the batch of the item that it is about."""
-    listed = _listed(_THINKING.sub("", reply.lstrip("\ufeff")).strip(), key)
+    given = listed(reply, key)
     numbered = [
         (int(number) - 1, entry)
-        for entry in listed
+        for entry in given
         if isinstance(entry, dict) and re.fullmatch(r"[0-9]{1,9}", number := str(entry.get("n")))
     ]
     known = [(position, entry) for position, entry in numbered if 0 <= position < count]
-    if listed and not known:
+    if given and not known:
         raise BadReply("the reply is not about anything that was asked")
     return known
 
 
-def _listed(reply: str, key: str) -> list[Any]:
+def listed(reply: str, key: str) -> list[Any]:
+    reply = _THINKING.sub("", reply.lstrip("\ufeff")).strip()
     decoder = json.JSONDecoder(strict=False)
     bare = _WHOLE_LIST.match(reply)
     text = f'{{"{key}":{bare[1]}}}' if bare else reply

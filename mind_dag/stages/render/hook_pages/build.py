@@ -10,6 +10,7 @@ from mind_dag.core.home import HOOK_INDEX_PAGE, HOOK_USER_PAGE, HOOKS_FOLDER
 from mind_dag.stages.extract.entities import SURE
 from mind_dag.stages.memory.compare import compare
 from mind_dag.stages.memory.promotion import PROMOTED
+from mind_dag.stages.memory.review import is_observation
 from mind_dag.stages.render.hook_pages.audience import private_memories
 from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
 from mind_dag.stages.render.hook_pages.pages import FORMAT, Index, Item, Page
@@ -59,13 +60,15 @@ class _SaidMemory(MemoryRow):
 def _memory_items(memories: pl.DataFrame, evidence: pl.DataFrame) -> Iterator[Item]:
     said = evidence.group_by("memory_id").agg(pl.col("thread_id").unique().sort(), pl.col("project").unique().sort())
     ordered = memories.join(said.rename({"project": "projects"}), on="memory_id").sort(
-        ~pl.col("pinned"), -pl.col("confidence"), -pl.col("support"), "memory_id"
+        ~pl.col("pinned"), -pl.col("worth"), -pl.col("support"), "memory_id"
     )
     for memory in rows_of(ordered.head(_MAX_MEMORIES), _SaidMemory):
         item = new_item(memory["memory_id"], rule_line(memory), rule_line(memory), memory["text"])
         item["threads"] = memory["thread_id"]
         item["agent"] = memory["agent"] if memory["scope"] == "agent" and not memory["project"] else None
         item["known_in"] = [path for path in memory["projects"] if path and path != memory["project"]]
+        if is_observation(memory):
+            item["observed"] = True
         yield item
 
 

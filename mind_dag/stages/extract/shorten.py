@@ -3,7 +3,7 @@
 import re
 
 from mind_dag.core.markdown import typed_fences, without
-from mind_dag.stages.extract.llm.tokens import count_tokens
+from mind_dag.stages.extract.tokens import count_tokens
 
 GAP = "[…]"
 TURN_TOKENS = 500
@@ -29,13 +29,13 @@ _LASTING = re.compile(
 _PERSONAL = re.compile(r"\b(?:i|my|we|our|you|please)\b|[我私]", re.I)
 
 
-def shorten(text: str) -> str:
+def shorten(text: str, tokens: int = TURN_TOKENS) -> str:
     whole = "\n".join(_lines(text))
     if count_tokens(whole) <= _UNTOUCHED_TOKENS:
         return whole
     lines = _lines(without(text, typed_fences(text), f"\n{GAP}\n"))
     prose = _joined([GAP if _is_machine_made(line) else line for line in lines], "\n")
-    return prose if count_tokens(prose) <= TURN_TOKENS else _best_sentences(prose)
+    return prose if count_tokens(prose) <= tokens else _best_sentences(prose, tokens)
 
 
 def context_for(shortened: str, previous: str) -> str:
@@ -65,7 +65,7 @@ def _joined(parts: list[str], separator: str) -> str:
     return separator.join(part for n, part in enumerate(parts) if part != GAP or n == 0 or parts[n - 1] != GAP)
 
 
-def _best_sentences(prose: str) -> str:
+def _best_sentences(prose: str, tokens: int) -> str:
     sentences = [found.strip() for line in prose.split("\n") for found in _SENTENCE.findall(line)]
 
     def rank(n: int) -> tuple[int, int]:
@@ -74,7 +74,7 @@ def _best_sentences(prose: str) -> str:
         cues = 2 * bool(_LASTING.search(sentences[n])) + 2 * bool(_PERSONAL.search(sentences[n]))
         return -(cues + (5 if from_edge == 0 else from_edge < 3)), from_edge
 
-    kept, seen, left = set(), {GAP}, TURN_TOKENS
+    kept, seen, left = set(), {GAP}, tokens
     for n in sorted(range(len(sentences)), key=rank):
         cost = count_tokens(sentences[n]) + 2
         if cost <= left and sentences[n] not in seen:

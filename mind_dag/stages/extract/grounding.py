@@ -1,0 +1,80 @@
+"""From claims to facets. Whichever judge made a claim, its quotes are looked up and its standing is decided here."""
+
+from collections.abc import Iterator, Mapping
+
+from mind_dag.core.files import digest, is_garbled
+from mind_dag.sources.channels import PERSONAL
+from mind_dag.stages.extract import local
+from mind_dag.stages.extract.claims import Claim
+from mind_dag.stages.extract.llm.evidence import is_typed, locate
+from mind_dag.stages.extract.sensitive import is_personal, may_hold_a_credential
+from mind_dag.stages.kinds import KINDS, OBSERVED, scope_of
+from mind_dag.store.rows import EventRow, FacetRow
+
+# The `backend` of texts that were handed over as memories.
+GIVEN = "given"
+
+
+def facet_id(event_id: str, quote: str) -> str:
+    """It starts as its event's id does, so that it can still be traced when another back end quotes other words."""
+    return event_id[:8] + digest(quote)[:4]
+
+
+def is_owners(event: EventRow) -> bool:
+    """Typed by the owner, or picked by them from the agent's options."""
+    return event["role"] == "user" or event["kind"] == "answer"
+
+
+def facets_of(
+    claim: Claim, events: Mapping[str, EventRow], agents: Mapping[str, str], backend: str
+) -> Iterator[FacetRow]:
+    """One for each quote that is really in its event."""
+    cited = [
+        (event, quote)
+        for cite in claim.cites
+        if (event := events.get(cite.event_id))
+        and (quote := cite.quote if cite.quote in event["text"] else locate(cite.quote, event["text"]))
+        and not is_garbled(quote)
+    ]
+    if not cited or claim.kind not in KINDS:
+        return
+    kind, own = KINDS[claim.kind], [(event, quote) for event, quote in cited if is_owners(event)]
+    first = cited[0][0]
+    if backend != GIVEN and not own:
+        # How a project works can be observed. How its owner wants things done cannot.
+        kind = KINDS["fact"] if kind.name == "workspace_convention" else kind
+        if not kind.observable or claim.status == "withdrawal":
+            return
+    # An order that names a person is typed as a relationship, and would be a rule all the same.
+    if first["source"] in PERSONAL and (not kind.personal or any(local.is_order(quote) for _, quote in cited)):
+        return
+    if kind.descriptive and not first["project"]:
+        return
+    # The owner's report of a fault does not make the agent's explanation of it theirs.
+    observed = kind.observable and len(own) < len(cited)
+    pasted = backend not in ("local", GIVEN) and bool(own) and not any(is_typed(q, e["text"]) for e, q in own)
+    if not kind.personal and is_personal("\n".join([*(quote for _, quote in own), claim.text])):
+        if observed:
+            return
+        kind = KINDS["self_knowledge"]
+    unsafe = claim.unverified or (pasted and not observed) or (backend != GIVEN and may_hold_a_credential(claim.text))
+    for event, quote in cited:
+        agent = agents.get(event["thread_id"])
+        yield FacetRow(
+            shard=event["shard"],
+            facet_id=facet_id(event["event_id"], quote),
+            facet_type=kind.name,
+            scope=scope_of(kind.name, agent) if event["project"] or agent else "user",
+            text=claim.text,
+            quote=quote,
+            confidence=claim.confidence,
+            status="candidate" if unsafe and claim.status == "active" else claim.status,
+            event_id=event["event_id"],
+            thread_id=event["thread_id"],
+            project=None if event["source"] in PERSONAL else event["project"],
+            agent=agent,
+            ts=event["ts"],
+            backend=backend,
+            origin=OBSERVED if observed else "user" if is_owners(event) else "agent",
+            needs_review=unsafe,
+        )
