@@ -1,38 +1,29 @@
 """A stand-in for a model, and ways to read and click a section without a browser."""
 
 import html
-import json
 import re
-import sys
 
-from support import write
+from fake_model import FakeModel
 
 from mind_dag.workbench.views.page import PageState
 
-# It reports the turns that hold the word which its prompt names, and notes which analyses it was asked for.
-_MODEL = """
-import json, re, sys
-prompt = sys.stdin.read()
-kinds = re.findall(r"^## (\\w+)$", prompt, re.M)
-with open(sys.argv[1], "a") as log:
-    print(*kinds, file=log)
+# It reports the turns that hold the word which its prompt names.
+_CUE = """
 word = re.search(r"Report turns with (\\w+)", prompt)
-turns = [json.loads(line) for line in prompt.splitlines() if line.startswith('{"n":')]
-found = [
-    {"n": turn["n"], "quote": turn["user"], "rule": turn["user"], "type": "self_preference", "status": "sure"}
-    for turn in turns
-    if word and word[1] in turn["user"]
-]
-print(json.dumps({"findings": found}))
+script["findings"] = {word[1]: {"type": "self_preference"}} if word else {}
 """
 
 
 def use_scripted_model(world, backend="command"):
-    """Gives a function that lists its calls so far."""
-    log = write(world.home / "calls.log", "")
-    command = [sys.executable, str(write(world.home / "model.py", _MODEL)), str(log)]
-    world.configure(f'[extract]\nbackend = "{backend}"\ncommand = {json.dumps(command)}\n')
-    return lambda: log.read_text().splitlines()
+    """Gives a function that lists the analyses of each call so far."""
+    model, prompts = FakeModel(world.home, _CUE), []
+    world.configure(model.config(backend))
+
+    def calls():
+        prompts.extend(model.asked())
+        return [" ".join(re.findall(r"^## (\w+)$", prompt, re.M)) for prompt in prompts]
+
+    return calls
 
 
 def words_of(markup):

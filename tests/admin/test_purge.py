@@ -7,7 +7,8 @@ import subprocess
 import sys
 
 import pytest
-from purge_support import KEPT, MODEL, RULE, WORD, memory_of
+from fake_model import FakeModel
+from purge_support import KEPT, RULE, RULES, WORD, memory_of
 from support import START, block, commit, write
 from traces import traces
 
@@ -37,8 +38,7 @@ def history(world, project):
 @pytest.mark.parametrize("what", [["--regex", r"zor\w+"], ["--thread", "secret-t"], ["--source", "FILE"]])
 def test_purged_text_is_in_no_file_and_stays_out(world, project, history, what):
     home = world.mind_home
-    command = [sys.executable, str(write(world.home / "model.py", MODEL))]
-    world.configure(f'[extract]\nbackend = "command"\ncommand = {json.dumps(command)}')
+    world.configure(FakeModel(world.home, findings=RULES).config())
     world.index()
     world.mind("pin", memory_of(world, RULE)["memory_id"])
     world.session(project, day=2).user("Never commit to main.")

@@ -1,14 +1,15 @@
 import json
 import random
 import shutil
-import sys
 import zipfile
 
 import pytest
-from purge_support import KEPT, MODEL, RULE, WORD, memory_of
+from fake_model import FakeModel
+from purge_support import KEPT, RULE, RULES, WORD, memory_of
 from support import World, block, commit, git, write
 from traces import traces
 
+from mind_dag.admin.archive import FORMAT_VERSION
 from mind_dag.settings.config import load_config
 from mind_dag.settings.verdicts import add_verdicts, new_verdict
 from mind_dag.stages.memory.review import decide
@@ -123,8 +124,8 @@ def test_purges_travel_and_ask_before_they_delete(world, laptop, archive, use):
 
 
 def test_replies_and_harmless_settings_travel_but_a_back_end_does_not(world, laptop, archive, use):
-    model = write(world.home / "model.py", MODEL)
-    backend = f'[extract]\nbackend = "command"\ncommand = {json.dumps([sys.executable, str(model)])}\n'
+    model = FakeModel(world.home, findings=RULES, changes={KEPT: {"text": "Use pnpm rather than npm."}})
+    backend = model.config()
     world.configure(f"{backend}[context]\nmax_rules = 7\nmax_gotchas = 1")
     write(world.mind_home / "global_edges.json", '[{"title": "Clocks drift", "stack_tags": []}]')
     world.index()
@@ -134,10 +135,11 @@ def test_replies_and_harmless_settings_travel_but_a_back_end_does_not(world, lap
     config = load_config(laptop.mind_home)
     assert (config.extract.backend, config.context.max_rules, config.context.max_gotchas) == ("local", 7, 2)
     assert "Clocks drift" in (laptop.mind_home / "global_edges.json").read_text()
-    model.unlink()
+    assert len(model.asked()) == 2
     laptop.configure(backend)
     laptop.index()
-    assert laptop.rows(MEMORIES) == world.rows(MEMORIES)
+    assert laptop.rows(MEMORIES) == world.rows(MEMORIES) and model.asked() == []
+    assert "Use pnpm rather than npm." in laptop.column("select text from memories")
 
 
 def test_hidden_records_travel_with_their_rules(world, project, laptop, archive, use):
@@ -173,7 +175,7 @@ def test_bad_archives_are_refused_whole(laptop, archive, use):
 
     use(laptop)
     for changes, message in (
-        (header(format=2, rows=None), "upgrade"),
+        (header(format=FORMAT_VERSION + 1, rows=None), "upgrade"),
         (header(rows={}), "the header counts"),
         (header(settings={"context": {"max_rules": -1}}), "max_rules"),
         (header(settings={"ignore": {"paths": ["!x"]}}), "ignore.paths"),

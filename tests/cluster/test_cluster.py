@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cluster_servers
 import pytest
 from cluster_servers import PASSWORD, dump_database, postgres_server, redis_server, worker
+from fake_model import FakeModel, fence_of, typed_in
 from servers import free_port, wait_until
 from support import block, write
 
@@ -26,27 +27,19 @@ from mind_dag.store import Store
 
 needs_servers = pytest.mark.skipif(not cluster_servers.AVAILABLE, reason="needs the extra, Redis and PostgreSQL")
 
-MODEL = r"""
-import json, os, sys, time
-prompt, folder = sys.stdin.read(), sys.argv[1]
-lines = [json.loads(line) for line in prompt.splitlines() if line.startswith('{"n":')]
-if "<pairs>" in prompt:
-    sys.exit(print(json.dumps({"pairs": [{"n": line["n"], "relation": "different"} for line in lines]})))
-if "number 17 " in prompt and os.path.exists(f"{folder}/stall"):
+STALLS = """
+import os, time
+if "number 17 " in prompt and (folder / "stall").exists():
     parent = os.getppid()
-    with open(f"{folder}/stall", "w") as file:
-        file.write(str(os.getpgid(parent)))
+    (folder / "stall").write_text(str(os.getpgid(parent)))
     while os.getppid() == parent:
         time.sleep(0.1)
     sys.exit(1)
-with open(f"{folder}/asked.jsonl", "a") as log:
-    log.write(json.dumps([line["user"] for line in lines]) + "\n")
-if os.path.exists(f"{folder}/broken"):
-    sys.exit(print("no JSON today"))
-print(json.dumps({"findings": [
-    {"n": line["n"], "quote": line["user"], "type": "workspace_convention", "rule": "Ship the quokka on Tuesdays.",
-     "status": "sure", "p": 90} for line in lines if "tuesdays" in line["user"]]}))
 """
+
+
+def model_in(world):
+    return FakeModel(world.home, STALLS, findings={"tuesdays": {"line": "Ship the quokka on Tuesdays."}})
 
 
 @pytest.fixture(autouse=True)
@@ -65,9 +58,7 @@ def say_more(world, project, numbers):
 
 
 def use_model(world, budget=500_000):
-    command = [sys.executable, "-S", str(write(world.home / "model.py", MODEL)), str(world.home)]
-    settings = f"command = {json.dumps(command)}\nbatch_tokens = 200\ndaily_token_budget = {budget}"
-    world.configure(f'[extract]\nbackend = "command"\n{settings}')
+    world.configure(model_in(world).config(batch_tokens=300, daily_token_budget=budget))
 
 
 @pytest.fixture
@@ -81,15 +72,21 @@ def history(world, project):
 
 
 def answered_calls(world):
-    log = world.home / "asked.jsonl"
-    calls = Counter(log.read_text().splitlines() if log.exists() else [])
-    log.unlink(missing_ok=True)
-    return calls
+    return Counter(model_in(world).asked())
+
+
+def undated(reply):
+    """A reply is stamped with the time at which it came, and a line's key follows from that."""
+    return reply["shard"], reply["event_id"], json.loads(reply["reply"]) | {"at": None}
 
 
 def outcome(world, project):
     snapshot = Store(world.mind_home).snapshot()
-    cached = {name: sorted(snapshot.read(name).rows(), key=repr) for name in ("replies", "judgements")}
+    rows = {
+        "replies": map(undated, snapshot.read("replies").to_dicts()),
+        "judgements": snapshot.read("judgements").rows(),
+    }
+    cached = {name: sorted(found, key=repr) for name, found in rows.items()}
     return world.tables() | cached | {"block": block(project), "calls": answered_calls(world)}
 
 
@@ -135,6 +132,7 @@ def test_two_workers_give_a_local_runs_tables_though_one_is_killed(
 
     expected = local_outcome(world, project)
     assert len(expected["embeddings"]) > 90 and len(expected["calls"]) > 4 and "Tuesdays" in expected["block"]
+    first_pass = sum(fence_of(prompt) == "digests" for prompt in expected["calls"])
     monkeypatch.setattr(executor, "PATIENCE_SECONDS", 1)
     unattended = world.mind("cluster", "run", "--no-embed", status=1).output
     assert "no worker answered" in unattended and not (world.mind_home / "cluster").exists()
@@ -150,7 +148,7 @@ def test_two_workers_give_a_local_runs_tables_though_one_is_killed(
             stall.unlink()
             assert group in (first.pid, second.pid)
             # By then the chunk's other call has been answered, and the other worker has done the rest.
-            wait_until(lambda: len(list(world.mind_home.glob("cluster/*/ask_*.part"))) >= len(expected["calls"]) - 1)
+            wait_until(lambda: len(list(world.mind_home.glob("cluster/*/ask_*.part"))) >= first_pass - 1)
             os.killpg(group, signal.SIGKILL)
             held = min(world.mind_home.glob("cluster/*/ask_*.todo"))
             assert list(held.parent.glob(f"{held.stem}.*.part"))
@@ -295,20 +293,20 @@ def test_the_budget_holds_across_workers_and_the_rest_waits(world, history):
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda chunk: work_on(folder, [chunk]), folder.todo()))
 
-    use_model(world, budget=9000)
+    use_model(world, budget=14_000)
     assert any("budget is spent" in warning for warning in share_out(world, all_at_once))
     first = answered_calls(world)
-    assert first and llm.spent_today(world.mind_home) <= 9000
+    assert first and llm.spent_today(world.mind_home) <= 14_000
     assert "waiting" in world.column("select status from analysis_runs")
     use_model(world)
     share_out(world)
-    turns = Counter(turn for call in (first + answered_calls(world)).elements() for turn in json.loads(call))
+    turns = Counter(turn for call in (first + answered_calls(world)).elements() for turn in typed_in(call))
     assert {count for turn, count in turns.items() if turn != "carry on"} == {1}
     assert set(world.column("select status from analysis_runs")) == {"done"}
 
 
 def test_a_back_end_that_is_down_is_given_up_by_all_workers(world, history):
-    write(world.home / "broken", "")
+    model_in(world).follow(raw={"digests": "no JSON today"})
     assert any("failures in a row" in warning for warning in share_out(world))
     assert answered_calls(world).total() <= 5
     assert set(world.column("select status from analysis_runs")) == {"failed"}

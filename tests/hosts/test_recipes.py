@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from fake_model import answer_folder
 from support import block, write
 
 import mind_dag
@@ -117,14 +118,14 @@ def test_a_new_kind_of_memory(world, project, package):
     entry = 'Kind("term", "term-extraction", "Term", "Terms", scope="workspace"), '
     package.register("stages/kinds.py", 'Kind("self_knowledge"', entry)
 
-    world.session(project).user(said := "A till is what we call one open basket.")
+    world.session(project).user("A till is what we call one open basket.")
     world.configure('[extract]\nbackend = "exchange"\nexchange_dir = "prompts-out"')
     package.mind("init", "--yes", "--no-embed", project)
-    (prompt,) = (world.mind_home / "prompts-out").glob("*.prompt")
-    assert "What a word means in this project." in prompt.read_text()
-    finding = {"n": 1, "quote": said, "type": "term", "rule": "A till is one open basket.", "status": "sure"}
-    write(prompt.with_suffix(".reply"), json.dumps({"findings": [finding]}))
-    package.mind("index", "--no-embed")
+    script = {"findings": {"till": {"type": "term", "line": "A till is one open basket."}}}
+    for expected in ("What a word means in this project.", '"type":"term"'):
+        (prompt,) = answer_folder(world.mind_home / "prompts-out", script)
+        assert expected in prompt
+        package.mind("index", "--no-embed")
     assert world.rows("select kind, scope from memories") == [("term", "workspace")]
     assert "A till is one open basket." in block(project)
     (page,) = world.mind_home.glob("memory/workspaces/*/MEMORY.md")

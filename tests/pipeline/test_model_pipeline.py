@@ -1,86 +1,69 @@
 """The pipeline with a model as its judge. The model is a real process that follows a script."""
 
 import json
-import sys
 
 import pytest
+from fake_model import FakeModel, fence_of, typed_in
 from support import block, write
 
-MODEL = r"""
-import json, pathlib, sys
-prompt, folder = sys.stdin.read(), pathlib.Path(sys.argv[1])
-lines = [json.loads(line) for line in prompt.splitlines() if line.startswith('{"n":')]
-with open(folder / "asked.jsonl", "a") as log:
-    print(json.dumps({"lines": lines, "prompt": prompt}), file=log)
-if (folder / "broken").exists():
-    sys.exit("out of order")
+TAKES_THE_LOCK = """
 from mind_dag.store import Store
 with Store(folder / ".mind").lock():  # this would wait for ever if the caller held the lock
     pass
-if "<pairs>" in prompt:
-    print(json.dumps({"pairs": [{"n": line["n"], "relation": "same"} for line in lines]}))
-else:
-    rules = {"tuesdays": "Release the shop on Tuesdays.", "second day": "Release the shop weekly after Monday."}
-    print(json.dumps({"findings": [
-        {"n": line["n"], "quote": line["user"], "type": "workspace_convention", "rule": rule, "status": "sure", "p": 90}
-        for line in lines for cue, rule in rules.items() if cue in line["user"]]}))
 """
+TUESDAYS, MONDAYS = "Release the shop on Tuesdays.", "Release the shop weekly after Monday."
 
 
 @pytest.fixture
-def asked(world, project):
-    command = [sys.executable, str(write(world.home / "model.py", MODEL)), str(world.home)]
-    world.configure(f'[extract]\nbackend = "command"\ncommand = {json.dumps(command)}\ntimeout_seconds = 60')
+def model(world, project):
+    findings = {"tuesdays": {"line": TUESDAYS}, "second day": {"line": MONDAYS}}
+    model = FakeModel(world.home, findings=findings, merges={MONDAYS: TUESDAYS})
+    world.configure(model.config(timeout_seconds=60))
     world.session(project).user("it goes out tuesdays")
-
-    def since_last_time():
-        log = world.home / "asked.jsonl"
-        calls = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
-        log.unlink(missing_ok=True)
-        return calls
-
-    return since_last_time
+    return model
 
 
-def test_each_turn_is_paid_for_once(world, project, asked):
+def test_each_turn_is_paid_for_once_and_with_no_lock_held(world, project):
+    model = FakeModel(world.home, TAKES_THE_LOCK, findings={"tuesdays": {"line": TUESDAYS}})
+    world.configure(model.config(timeout_seconds=60))
+    world.session(project).user("it goes out tuesdays")
     world.init(project)
-    assert "Release the shop on Tuesdays." in block(project) and len(asked()) == 1
+    assert TUESDAYS in block(project) and list(map(fence_of, model.asked())) == ["digests", "items"]
     world.index("--full")
-    assert asked() == []
+    assert model.asked() == []
     world.session(project, day=1).user("fix the cart")
     world.index()
-    assert [line["user"] for call in asked() for line in call["lines"]] == ["fix the cart"]
+    assert list(map(typed_in, model.asked())) == [["fix the cart"]]
 
 
-def test_a_changed_prompt_redoes_only_its_analysis(world, project, asked):
+def test_a_changed_prompt_has_the_history_read_again(world, project, model):
     world.init(project)
     before = set(world.rows("select analysis, version from analysis_runs"))
-    asked()
+    model.asked()
     write(world.mind_home / "prompts" / "self-knowledge-extraction.md", "Find hobbies.")
     world.index()
-    (call,) = asked()
-    changed = set(world.rows("select analysis, version from analysis_runs")) - before
-    assert "Find hobbies." in call["prompt"] and [name for name, _ in changed] == ["self-knowledge-extraction"]
-    assert "Release the shop on Tuesdays." in block(project)
+    (prompt,) = model.asked()
+    assert "Find hobbies." in prompt and before.isdisjoint(world.rows("select analysis, version from analysis_runs"))
+    assert TUESDAYS in block(project)
 
 
-def test_a_failed_chunk_stops_nothing_and_is_retried(world, project, asked):
-    broken = write(world.home / "broken", "")
+def test_a_failed_chunk_stops_nothing_and_is_retried(world, project, model):
+    model.follow(before="sys.exit('out of order')")
     world.init(project)
     assert world.column("select distinct status from analysis_runs") == ["failed"]
     assert "Last session" in block(project) and "failed" in world.mind("status").stdout
-    broken.unlink()
+    model.follow(before="")
     world.index()
     assert world.rows("select distinct status, error from analysis_runs") == [("done", None)]
 
 
-def test_the_model_judges_repeats(world, project, asked):
+def test_the_model_judges_repeats(world, project, model):
     world.session(project, day=1).user("we ship on the second day of the week")
     world.init(project)
     assert world.column("select support from memories") == [2]
 
 
-def test_a_verdict_survives_a_new_back_end(world, project, asked):
+def test_a_verdict_survives_a_new_back_end(world, project, model):
     world.init(project)
     world.mind("pin", world.column("select memory_id from memories")[0])
     world.mind("judge", "local")

@@ -1,12 +1,14 @@
 """What a release wrote opens whole, and migrations survive a kill. `released/make.py` made the samples."""
 
 import json
+import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
+from fake_model import answer_folder, fence_of
 
 from mind_dag import Mind
 from mind_dag.pipeline.checks import wrong_schemas
@@ -60,6 +62,24 @@ def assert_whole(world, expected):
     assert not [file for table in TABLES for file in wrong_schemas(snapshot, table).ids]
 
 
+def assert_read_anew(world, expected):
+    """The old replies have stood so far. New ones quote other words, and each memory keeps its id and its verdict."""
+    quoted = {
+        "^" + re.escape(found["quote"]): {"line": found["text"], "quotes": {"user1": found["quote"].partition(" ")[2]}}
+        for row in expected["replies"]
+        if row["shard"] == "turns"
+        for found in json.loads(row["reply"]).get("findings", [])
+    }
+    world.index()
+    rounds = []
+    while prompts := answer_folder(world.mind_home / "exchange", {"findings": quoted}):
+        rounds.append(set(map(fence_of, prompts)))
+        world.index()
+        assert_holds(world, "memories", expected["memories"], MEMORY)
+        assert len(rounds) <= 3
+    assert "digests" in rounds[0] and rounds[-1] == {"items"}
+
+
 def test_an_old_store_is_read_without_being_changed(world, release, store):
     before = world.file_times()
     assert_whole(world, as_released(release))
@@ -80,7 +100,7 @@ def test_an_old_store_is_whole_after_its_migrations_and_after_a_rebuild(world, r
     assert world.file_times() == files
     world.index("--full")
     assert world.tables() == tables
-    assert not list(world.mind_home.glob("exchange/*.prompt")), "the model was asked again"
+    assert_read_anew(world, expected)
 
 
 def test_what_an_old_store_hid_comes_back_when_the_rule_goes(world, store):
@@ -98,7 +118,7 @@ def test_an_old_export_imports_whole(world, release):
     expected["raw_events"] = [event for event in expected["raw_events"] if event["source"] != "notes"]
     assert_whole(world, expected)
     assert Store(world.mind_home).snapshot().rows("ignored_records") > 0
-    assert not list(world.mind_home.glob("exchange/*.prompt")), "the model was asked again"
+    assert_read_anew(world, expected)
 
 
 def test_the_first_step_makes_every_stage_due_and_keeps_what_is_known_of_the_records(store):

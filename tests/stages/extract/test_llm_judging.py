@@ -12,8 +12,6 @@ from mind_dag.core.errors import MindError
 from mind_dag.settings.config import Extract
 from mind_dag.stages.extract.llm import (
     ask,
-    compare_pairs,
-    comparison_version,
     estimate_tokens,
     load_prompts,
     open_backend,
@@ -22,6 +20,7 @@ from mind_dag.stages.extract.llm import (
 )
 from mind_dag.stages.extract.llm.batches import Form, item
 from mind_dag.stages.extract.llm.evidence import judgement, locate
+from mind_dag.stages.extract.llm.prompts import consolidation_prompt
 from mind_dag.stages.extract.shorten import TURN_TOKENS, shorten
 from mind_dag.stages.extract.tokens import count_tokens
 from mind_dag.stages.extract.turns import Turn
@@ -198,9 +197,9 @@ def test_a_quote_that_is_not_in_the_turn_is_dropped(quote):
         "",
     ],
 )
-def test_a_rewrite_that_invents_falls_back_to_the_quote_as_a_candidate(rule):
+def test_a_rewrite_that_invents_keeps_its_wording_and_is_only_a_candidate(rule):
     (finding,) = found(rule=rule)
-    assert (finding.status, finding.text) == ("candidate", "And don’t touch vendor/, it's synced.")
+    assert (finding.status, finding.text) == ("candidate", rule or "And don’t touch vendor/, it's synced.")
 
 
 @pytest.mark.parametrize(
@@ -241,7 +240,7 @@ def test_a_rule_between_pastes_survives_shortening(paste):
 
 
 def test_saving_a_prompt_changes_one_version_and_keeps_history(desk):
-    before, comparison = load_prompts(desk.home), comparison_version(desk.home)
+    before, merging = load_prompts(desk.home), consolidation_prompt(desk.home)
     save_prompt(desk.home, "correction-extraction", "First try.")
     saved = save_prompt(desk.home, "correction-extraction", "Second {try}.\r\n")
     assert load_prompts(desk.home) == {**before, "correction-extraction": saved} != before
@@ -249,26 +248,15 @@ def test_saving_a_prompt_changes_one_version_and_keeps_history(desk):
     assert history == {before["correction-extraction"].text, "First try."}
     desk.ask(RULE)
     assert "Second {try}." in desk.prompts()[0].read_text()
-    assert comparison_version(desk.home) == comparison != save_prompt(desk.home, "comparison", "Compare.").version
+    assert consolidation_prompt(desk.home) == merging
+    assert save_prompt(desk.home, "consolidation", "Merge.") == consolidation_prompt(desk.home) != merging
 
 
-@pytest.mark.parametrize(("name", "text"), [("../config", "x"), ("comparison", " ")])
+@pytest.mark.parametrize(("name", "text"), [("../config", "x"), ("consolidation", " ")])
 def test_a_bad_prompt_is_refused(tmp_path, name, text):
     with pytest.raises(MindError):
         save_prompt(tmp_path, name, text)
     assert not list(tmp_path.iterdir())
-
-
-def test_pairs_are_compared(desk):
-    pairs = [("Use tabs.", "Use spaces."), ("Lint.", "Run the linter."), ("A", "B"), ("C", "D")]
-
-    def relations():
-        return dict(compare_pairs(pairs, desk.backend, desk.settings, desk.home))
-
-    assert relations() == dict.fromkeys(pairs)
-    said = [{"n": 2, "relation": "same"}, {"n": 1, "relation": "Reversal"}, {"n": 3, "relation": "similar"}]
-    desk.reply(json.dumps({"pairs": said}))
-    assert relations() == dict(zip(pairs, ["reversal", "same", None, None], strict=True))
 
 
 def test_importing_loads_no_back_end():

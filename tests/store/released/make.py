@@ -7,6 +7,7 @@ writes `NAME/home.zip`, `NAME/export.zip` and `NAME/expected.json` beside this f
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path
 import polars as pl
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
+from fake_model import answer_folder
 from support import World, commit, write
 
 # A store holds full paths, so the sample lives where they say nothing about whoever made it.
@@ -28,6 +30,7 @@ RULES = {
     "Keep the plant names in Latin, even for the Grünkohl.": "Keep plant names in Latin.",
     "Always water the fixtures last.": "Water the fixtures last.",
 }
+PASSES = ("digests", "items")
 PURGED = "The gate code is under the marrow."
 CONFIG = """
 [extract]
@@ -54,16 +57,7 @@ def write_sample(world):
 
 
 def answer_prompts(folder):
-    for prompt in folder.glob("*.prompt"):
-        lines = [json.loads(line) for line in prompt.read_text().splitlines() if line.startswith('{"n":')]
-        sure = {"type": "workspace_convention", "status": "sure", "p": 90}
-        findings = [
-            {"n": line["n"], "quote": line["user"], "rule": RULES[line["user"]], **sure}
-            for line in lines
-            if line.get("user") in RULES
-        ]
-        pairs = [{"n": line["n"], "relation": "different"} for line in lines if "older" in line]
-        prompt.with_suffix(".reply").write_text(json.dumps({"pairs": pairs} if pairs else {"findings": findings}))
+    answer_folder(folder, {"findings": {re.escape(said): {"line": line} for said, line in RULES.items()}})
 
 
 def make(program, target):
@@ -80,16 +74,18 @@ def make(program, target):
     mind("init", "--yes", "--no-embed", garden, diary)
     world.configure(CONFIG)
     mind("index", "--no-embed")
-    answer_prompts(world.mind_home / "exchange")
-    mind("index", "--no-embed")
+    for _ in PASSES:
+        answer_prompts(world.mind_home / "exchange")
+        mind("index", "--no-embed")
     ids = {memory["text"]: memory["memory_id"] for memory in rows("memories")}
     mind("pin", ids["Use centimetres for bed sizes."])
     mind("forget", ids["Water the fixtures last."])
     mind("remember", "Label every tray with its sowing date.")
     mind("purge", "--yes", PURGED)
     mind("index", "--no-embed")
-    answer_prompts(world.mind_home / "exchange")
-    mind("index", "--no-embed")
+    for _ in PASSES:
+        answer_prompts(world.mind_home / "exchange")
+        mind("index", "--no-embed")
 
     target.mkdir(exist_ok=True)
     mind("export", target / "export.zip")
