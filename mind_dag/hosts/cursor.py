@@ -70,7 +70,7 @@ HOST = Host(
     "cursor",
     "Cursor",
     _FOLDER,
-    history=(History("cursor", "cursor", 1, _is_history, _homes, companions=_companions, enters=_may_hold_history),),
+    history=(History("cursor", "cursor", 2, _is_history, _homes, companions=_companions, enters=_may_hold_history),),
     # The editor's names, then those in the agent's transcripts.
     edit_tools=(
         *("edit_file", "edit_file_v2", "search_replace", "write", "edit_notebook", "apply_patch", "MultiEdit"),

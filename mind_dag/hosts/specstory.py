@@ -19,5 +19,5 @@ HOST = Host(
     "specstory",
     "SpecStory",
     Folder(".specstory"),
-    history=(History("specstory", "specstory", 1, _is_history, in_project=lambda root: [root / ".specstory/history"]),),
+    history=(History("specstory", "specstory", 2, _is_history, in_project=lambda root: [root / ".specstory/history"]),),
 )

@@ -14,9 +14,11 @@ from mind_dag.core.files import digest, text_of
 from mind_dag.core.markdown import fences, without
 from mind_dag.hosts.aider import CHAT_FILE, INPUT_FILE
 from mind_dag.sources.authorship import is_someone_elses
+from mind_dag.sources.handed_back import INTERRUPTED, REFUSED
 from mind_dag.sources.injected import typed_part
 from mind_dag.sources.items import Item, Problem, Role
 from mind_dag.sources.lookalikes import wrong_kind
+from mind_dag.sources.outcomes import Ending
 from mind_dag.sources.reading import Reading
 from mind_dag.sources.thread import Thread
 from mind_dag.sources.times import parse_time
@@ -26,6 +28,9 @@ _ENTRY = re.compile(r"^# (\d{4}-\d\d-\d\d [\d:.]+)[ \t]*\n((?:\+.*\n?)+)", re.MU
 _COMMAND = re.compile(r"(?:/([a-z][a-z-]*)(?:\s+|$)|(!))(.*)", re.DOTALL)
 _CHAT_MODES = ("ask", "code", "architect", "context", "ok")
 _DID = re.compile(r"> (?:Running (?P<command>.+?)|Applied edit to (?P<path>.+?))\s*$")
+_STOPPED = re.compile(
+    r"> (?:(\^C)|(?:Run shell commands?|Allow edits to|Create new file|Edit the files)\b.*: [nN]o?\s*$)"
+)
 _EDIT = re.compile(r"^<{5,9} SEARCH\b.*?(?:^>{5,9} REPLACE\b[^\n]*\n?|\Z)", re.DOTALL | re.MULTILINE)
 _NOT_TYPED = re.compile(
     r"<blank>$|I ran this command:|Here is the content of https?:|# Fix any errors below"
@@ -143,7 +148,10 @@ class _Session:
             for number, line in numbered:
                 if did := _DID.match(line):
                     tool = "edit" if did["path"] else "run"
-                    yield self.thread.call(self._move_to(number), tool, did.groupdict(), "ok" if did["path"] else None)
+                    ending = Ending("ok") if did["path"] else None
+                    yield self.thread.call(self._move_to(number), tool, did.groupdict(), ending)
+                elif stopped := _STOPPED.match(line):
+                    yield from self.thread.interruption(self._move_to(number), INTERRUPTED if stopped[1] else REFUSED)
         yield from self._reply(reply)
 
     def _move_to(self, number: int) -> str:

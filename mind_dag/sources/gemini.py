@@ -11,21 +11,28 @@ from typing import Any
 import msgspec
 
 from mind_dag.core.files import text_of
+from mind_dag.sources.answers import answer_of, options_of, typed
+from mind_dag.sources.handed_back import INTERRUPTED, REFUSED
 from mind_dag.sources.injected import is_our_request, typed_part, without_slash_command
-from mind_dag.sources.items import Item, Problem, Result
+from mind_dag.sources.items import Event, Item, Problem
 from mind_dag.sources.lookalikes import wrong_kind
-from mind_dag.sources.outcomes import OUTPUT_HEAD, shell_result
+from mind_dag.sources.outcomes import Ending, hides_status, shell_ending
 from mind_dag.sources.reading import Reading
-from mind_dag.sources.thread import Thread, mended_json, object_of
+from mind_dag.sources.thread import Thread, command_of, mended_json, object_of
 from mind_dag.sources.times import parse_time
 
 _EXPECTED = "a Gemini CLI session"
 _HEADER = re.compile(r'"(?:projectHash|startTime)"')
 _REFERENCED = re.compile(r"\s*--- Content from referenced (?:files|resources) ---.*", re.DOTALL)
 _NOTICE = re.compile(r"System: |This is the Gemini CLI\. We are setting up|I ran the following shell command:")
+_CANCELLED = re.compile(r"Request cancelled|User cancelled")
+_NO_VALUE = re.compile(
+    r"^(?:Error|Signal|Background PIDs): \(none\)$|^(?:Exit Code|Process Group PGID): .*", re.MULTILINE
+)
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)", re.MULTILINE)
 _PATH = re.compile(r"(?<![\w./:])(?:/|[A-Za-z]:\\\\)[^\s\"'`:*]{3,300}")
 _PATHS_TRIED = 500
+_YES_OR_NO = {"Yes": "", "No": ""}
 
 Fields = dict[str, Any]
 
@@ -49,12 +56,16 @@ def read(reading: Reading) -> Iterator[Item]:
             yield Problem(None, f"message {thread.position}: {error}")
         if message.get("type") == "user" and not subagent:
             yield from thread.event(source_id, "user", "prompt", _typed(message))
+            yield from thread.handed_back(source_id, _text(message.get("content")))
+        elif message.get("type") == "info" and not subagent and _CANCELLED.match(_text(message.get("content"))):
+            yield from thread.interruption(source_id, INTERRUPTED)
         elif message.get("type") == "gemini" and not subagent:
             yield from thread.event(source_id, "assistant", "reply", _text(message.get("content")))
         for number, call in enumerate(map(object_of, _list(message.get("toolCalls")))):
-            yield thread.call(
-                f"{source_id}#{number}", _text(call.get("name")), object_of(call.get("args")), _result(call)
-            )
+            call_id = f"{source_id}#{number}"
+            yield thread.call(call_id, _text(call.get("name")), object_of(call.get("args")), _ending(call))
+            if not subagent:
+                yield from _said(thread, call_id, call)
     if messages and not subagent:
         yield from thread.label("title", _text(session.get("summary")))
 
@@ -109,17 +120,38 @@ def _typed(message: Fields) -> str:
     return "" if _NOTICE.match(text) else without_slash_command(text)
 
 
-def _result(call: Fields) -> Result | None:
-    if (status := call.get("status")) not in ("success", "error"):
-        return "refused" if status == "cancelled" else None
-    if call.get("name") != "run_shell_command":
-        return "failed" if status == "error" else "ok"
+def _report(call: Fields) -> str:
     responses = (
         object_of(object_of(part).get("functionResponse")).get("response") for part in _list(call.get("result"))
     )
-    report = "\n".join(str(text) for response in responses for text in object_of(response).values())
+    return "\n".join(str(text) for response in responses for text in object_of(response).values())
+
+
+def _ending(call: Fields) -> Ending | None:
+    if (status := call.get("status")) not in ("success", "error"):
+        return Ending("refused") if status == "cancelled" else None
+    if call.get("name") != "run_shell_command":
+        return Ending("failed", shell_ending(_report(call), failed=True).error) if status == "error" else Ending("ok")
+    report = _report(call)
     failed = status == "error" or _EXIT_CODE.findall(report)[-1:] not in ([], ["0"])
-    return shell_result((report.partition("Output: ")[2] or report)[:OUTPUT_HEAD], failed=failed)
+    output = _NO_VALUE.sub("", report.partition("Output: ")[2] or report).removeprefix("(empty)")
+    return shell_ending(output, failed=failed, hidden=hides_status(command_of(object_of(call.get("args")))))
+
+
+def _said(thread: Thread, call_id: str, call: Fields) -> Iterator[Event]:
+    given = object_of(call.get("args"))
+    yield from thread.plan(call_id, _text(call.get("name")), given)
+    if call.get("status") == "cancelled":
+        yield from thread.interruption(call_id, REFUSED)
+    elif call.get("name") == "ask_user":
+        by_number = object_of(object_of(_report(call)).get("answers"))
+        answers = [
+            answer_of(_text(question.get("question")), options_of(question) or _YES_OR_NO, answer)
+            for number, question in enumerate(map(object_of, _list(given.get("questions"))))
+            if (answer := _text(by_number.get(str(number))))
+        ]
+        yield from thread.picked(call_id, answers)
+        yield from thread.event(f"{call_id}#typed", "user", "interjection", typed(answers))
 
 
 def _folder(reading: Reading, session: Fields, messages: list[Fields]) -> str | None:

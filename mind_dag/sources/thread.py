@@ -5,7 +5,7 @@ import ntpath
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -14,7 +14,10 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 
 from mind_dag.core.files import digest
-from mind_dag.sources.items import Action, Event, Result, Role
+from mind_dag.sources.answers import Answer, picks
+from mind_dag.sources.handed_back import handed_back
+from mind_dag.sources.items import Action, Event, Role
+from mind_dag.sources.outcomes import Ending
 
 _COMMAND_KEYS = ("command", "cmd", "commandLine")
 _FILE_KEYS = ("file_path", "absolute_path", "target_file", "targetFile", "relativeWorkspacePath", "filePath", "path")
@@ -22,6 +25,7 @@ _FOLDER_KEYS = ("workdir", "working_directory", "cwd", "dir_path", "directory")
 _BACKGROUND_KEYS = ("is_background", "isBackground", "run_in_background")
 # Their `path` is a folder to look in.
 _SEARCH_TOOL = re.compile(r"grep|glob|search(?!_replace)|list|^ls$", re.IGNORECASE)
+_PLAN_TOOL = re.compile(r"create_?plan|exit_?plan_?mode", re.IGNORECASE)
 _SCRIPT_FLAG = re.compile(r"-l?c|-Command|/c", re.IGNORECASE)
 _SHELL = re.compile(r"(?:^|[/\\])(?:(?:ba|z|da|fi)?sh|pwsh|powershell|cmd)(?:\.exe)?$", re.IGNORECASE)
 _WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
@@ -58,21 +62,40 @@ class Thread:
         """A title or a branch."""
         return self.event(f"{self.id}#{kind}:{digest(text)}", "system", kind, text or "")
 
-    def outcome(self, call_id: str, outcome: Result | None, cwd: str | None = None) -> Action:
-        return Action(
-            call_id=call_id, thread_id=self.id, ts=self.ts, position=self.position, cwd=cwd or self.cwd, outcome=outcome
-        )
+    def handed_back(self, source_id: str, text: str) -> Iterator[Event]:
+        if found := handed_back(text):
+            yield from self.event(f"{source_id}#{found[1]}", *found)
 
-    def call(self, call_id: str, tool: str | None, given: Mapping[str, Any], outcome: Result | None = None) -> Action:
+    def plan(self, call_id: str, tool: str | None, given: Mapping[str, Any]) -> Iterator[Event]:
+        if _PLAN_TOOL.fullmatch(tool or ""):
+            yield from self.event(f"{call_id}#plan", "assistant", "plan", _first_text(given, ("plan",)) or "")
+
+    def picked(self, call_id: str, answers: Iterable[Answer]) -> Iterator[Event]:
+        for number, text in enumerate(picks(answers)):
+            yield from self.event(f"{call_id}#picked{number}", "system", "answer", text)
+
+    def interruption(self, source_id: str, text: str) -> Iterator[Event]:
+        return self.event(f"{source_id}#interruption", "system", "interruption", text)
+
+    def outcome(self, call_id: str, ending: Ending | None, cwd: str | None = None) -> Action:
+        action = Action(call_id=call_id, thread_id=self.id, ts=self.ts, position=self.position, cwd=cwd or self.cwd)
+        action.outcome, action.error = ending or (None, None)
+        return action
+
+    def call(self, call_id: str, tool: str | None, given: Mapping[str, Any], ending: Ending | None = None) -> Action:
         """Agents name a tool's arguments in much the same few ways."""
-        action = self.outcome(call_id, outcome)
+        action = self.outcome(call_id, ending)
         action.tool = tool or "unknown"
-        if command := next(filter(None, (_command_line(given.get(key)) for key in _COMMAND_KEYS)), None):
+        if command := command_of(given):
             action.command = command + (" &" if any(given.get(key) is True for key in _BACKGROUND_KEYS) else "")
             action.cwd = _folder(self.cwd, _first_text(given, _FOLDER_KEYS))
         elif not _SEARCH_TOOL.search(action.tool):
             action.file = _first_text(given, _FILE_KEYS)
         return action
+
+
+def command_of(given: Mapping[str, Any]) -> str | None:
+    return next(filter(None, (_command_line(given.get(key)) for key in _COMMAND_KEYS)), None)
 
 
 def object_of(value: object) -> dict[str, Any]:
@@ -106,6 +129,8 @@ def _first_text(given: Mapping[str, Any], keys: tuple[str, ...]) -> str | None:
 
 
 def _command_line(value: object) -> str | None:
+    if isinstance(value, dict):  # Copilot keeps each version of a command that was edited before it ran
+        return _first_text(value, ("userEdited", "toolEdited", "original"))
     if isinstance(value, list) and value and all(isinstance(word, str) for word in value):
         through_shell = len(value) >= 3 and _SHELL.search(value[0]) and _SCRIPT_FLAG.fullmatch(value[-2])
         return value[-1] if through_shell else shlex.join(value)

@@ -75,6 +75,7 @@ def test_a_live_conversation_ends_as_it_would_have_been_read_whole(world, projec
     assert world.rows("select text, day(ts) from raw_events order by position") == [
         ("run the tests", 5),
         ("One test fails.", 5),
+        ("The user refused a tool call.", 5),
     ]
     assert actions(world) == [("pytest", "failed"), ("make", "ok"), ("rm -r .", "refused")]
 

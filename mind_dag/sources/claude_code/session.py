@@ -3,21 +3,27 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Literal
 
 import msgspec
 
 from mind_dag.core.files import digest
 from mind_dag.core.redact import redact
+from mind_dag.sources import answers
 from mind_dag.sources.claude_code import queue, tools
 from mind_dag.sources.claude_code.shapes import Block, Record, blocks_of, decode_record, texts_of, tool_input_of
+from mind_dag.sources.handed_back import REFUSED, handed_back, summary_of
 from mind_dag.sources.injected import is_our_request, typed_part, without_slash_command
 from mind_dag.sources.items import WITHDRAWN, Action, Event, Item, Problem, Role
+from mind_dag.sources.outcomes import hides_status
 from mind_dag.sources.reading import Reading
+from mind_dag.sources.thread import object_of
 from mind_dag.sources.times import parse_time
 
 _RECAP_HINT = re.compile(r"\s*\(disable recaps in /config\)\s*$")
 _MAX_SUMMARIES = 30
 _OPENING_LINES = 20
+_MAX_AWAITED = 40
 
 
 class State(msgspec.Struct, omit_defaults=True):
@@ -35,6 +41,8 @@ class State(msgspec.Struct, omit_defaults=True):
     queued: list[queue.Queued] = []
     # Summaries at the head of a file name the record that they end on, often one of another session.
     summaries: dict[str, str] = {}
+    # Calls whose result is worth decoding even if it is no error, and why.
+    awaited: dict[str, Literal["hidden status", "plan"]] = {}
 
 
 def read(reading: Reading) -> Iterator[Item]:
@@ -182,24 +190,54 @@ class _Session:
                 action.file = file if isinstance(file, str) else None
                 if isinstance(given.command, str):
                     action.command = given.command + (" &" if given.run_in_background is True else "")
+                    if hides_status(given.command):
+                        self._await(action.call_id, "hidden status")
                 yield action
+                if action.tool == "ExitPlanMode" and not self.record.is_sidechain:
+                    if isinstance(given.plan, str):
+                        yield from self._event("assistant", "plan", given.plan.strip(), f"{self.source_id}#plan")
+                    else:
+                        self._await(action.call_id, "plan")
         if not (self.record.is_sidechain or self.record.is_api_error_message or model == "<synthetic>"):
             prose = "\n\n".join(block.text for block in blocks if block.type == "text" and block.text)
             yield from self._event("assistant", "reply", prose.strip())
+
+    def _await(self, call_id: str, why: Literal["hidden status", "plan"]) -> None:
+        self.state.awaited[call_id] = why
+        if len(self.state.awaited) > _MAX_AWAITED:
+            del self.state.awaited[next(iter(self.state.awaited))]
+
+    def _result(self, block: Block) -> Iterator[Item]:
+        awaited = self.state.awaited.pop(block.tool_use_id or "", None)
+        if _own_id(block.tool_use_id):
+            action = self._action(block.tool_use_id, 0)
+            action.outcome, action.error = tools.ending_of(block, hidden=awaited == "hidden status")
+            yield action
+        if awaited == "plan" and isinstance(plan := object_of(self.record.tool_use_result).get("plan"), str):
+            yield from self._event("assistant", "plan", plan.strip(), f"{self.source_id}#plan")
+
+    def _handed_back(self, texts: list[str], results: list[Block]) -> Iterator[Event]:
+        found = next(filter(None, map(handed_back, texts)), None)
+        if not found and self.record.is_compact_summary:
+            found = "system", "summary", summary_of("\n".join(texts))
+        elif not found and isinstance(plan := msgspec.json.decode(self.record.plan_content), str):
+            found = "assistant", "plan", plan.strip()
+        elif not found and any(map(tools.is_refusal, results)):
+            found = "system", "interruption", REFUSED
+        if found:
+            yield from self._event(*found, f"{self.source_id}#{found[1]}")
 
     def _user(self, blocks: list[Block]) -> Iterator[Item]:
         record = self.record
         results = [block for block in blocks if block.type == "tool_result"]
         for block in results:
-            if _own_id(block.tool_use_id):
-                action = self._action(block.tool_use_id, 0)
-                action.outcome = tools.result_of(block)
-                yield action
+            yield from self._result(block)
         if record.is_sidechain:
             return
         texts = [block.text for block in blocks if block.type == "text" and block.text]
         if self.state.queued:
             yield from self._delivered("\n".join(texts))
+        yield from self._handed_back(texts, results)
         if (
             record.is_meta
             or record.is_compact_summary
@@ -210,7 +248,10 @@ class _Session:
         ):
             return
         if results:
-            texts = [*map(tools.rejection_reason, results), *tools.free_answers(record.tool_use_result), *texts]
+            given = tools.answers_of(record.tool_use_result)
+            for number, text in enumerate(answers.picks(given)):
+                yield from self._event("system", "answer", text, f"{self.source_id}#picked{number}")
+            texts = [*map(tools.rejection_reason, results), *(answer.typed for answer in given), *texts]
         if not (typed := "\n\n".join(filter(None, map(typed_part, filter(None, texts))))):
             return
         if record.entrypoint == "sdk-cli":

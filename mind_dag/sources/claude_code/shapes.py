@@ -1,4 +1,4 @@
-"""The few fields of a record that we need. Tool output, nine tenths of the bytes, is never decoded."""
+"""The few fields of a record that we need. Tool output, nine tenths of the bytes, is decoded only if it may fail."""
 
 from typing import Any
 
@@ -73,6 +73,7 @@ class ToolInput(Struct, gc=False):
     file_path: Any = None
     notebook_path: Any = None
     run_in_background: Any = None
+    plan: Any = None
 
 
 _record = record_decoder(Record, _NEEDED)

@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
+from mind_dag.sources.answers import Answer, answer_of, options_of
 from mind_dag.sources.claude_code.shapes import Block, texts_of
-from mind_dag.sources.items import Result
-from mind_dag.sources.outcomes import OUTPUT_HEAD, shell_result
+from mind_dag.sources.outcomes import OUTPUT_HEAD, Ending, shell_ending
 
 # Anchored at the start, so that output which merely quotes a rejection is never taken for the user's words.
 _REJECTION = re.compile(
@@ -23,11 +23,25 @@ _NEVER_RAN = re.compile(
 )
 
 
-def result_of(block: Block) -> Result:
+_REFUSAL = re.compile(r"(?:Error: )?(?:The user doesn't want to|Permission for this tool use was denied)")
+
+
+def ending_of(block: Block, *, hidden: bool = False) -> Ending:
+    """`hidden` is for a command whose exit code says nothing."""
     head = bytes(memoryview(block.content)[:OUTPUT_HEAD]).decode("utf-8", "ignore").lstrip('"')
     if block.is_error and _NEVER_RAN.search(head):
-        return "refused"
-    return shell_result(head, failed=bool(block.is_error))
+        return Ending("refused")
+    if not (block.is_error or hidden or shell_ending(head, failed=False).outcome != "ok"):
+        return Ending("ok")
+    output = "\n".join(texts_of(block.content))
+    if output.startswith("<tool_use_error>"):  # its later lines quote the call
+        output = output.partition("\n")[0]
+    return shell_ending(output, failed=bool(block.is_error), hidden=hidden)
+
+
+def is_refusal(block: Block) -> bool:
+    """Whether the user said no to the call, as opposed to a hook or a setting."""
+    return bool(block.is_error and _REFUSAL.match("\n".join(texts_of(block.content))))
 
 
 def rejection_reason(block: Block) -> str:
@@ -37,24 +51,15 @@ def rejection_reason(block: Block) -> str:
     return _HARNESS_NOTE.sub("", rejection[1])
 
 
-class _Option(msgspec.Struct):
-    label: str = ""
-
-
-class _Question(msgspec.Struct):
-    options: list[_Option] = []
-
-
 class _Answered(msgspec.Struct):
-    questions: list[_Question]
+    questions: list[dict[str, Any]]
     answers: dict[str, Any]
 
 
 _answered = msgspec.json.Decoder(_Answered).decode
 
 
-def free_answers(result: msgspec.Raw) -> list[str]:
-    """Answers to the agent's questions that were typed, rather than picked from its options."""
+def answers_of(result: msgspec.Raw) -> list[Answer]:
     head = bytes(memoryview(result)[:40])
     if b'"questions"' not in head and b'"answers"' not in head:
         return []
@@ -62,12 +67,10 @@ def free_answers(result: msgspec.Raw) -> list[str]:
         answered = _answered(result)
     except msgspec.DecodeError:
         return []
-    labels = sorted({option.label for q in answered.questions for option in q.options if option.label}, key=len)
-    typed = []
-    for answer in answered.answers.values():
-        # Several picks are joined with commas, and typed words come after them.
-        while isinstance(answer, str) and (picked := [x for x in labels if f"{answer}, ".startswith(f"{x}, ")]):
-            answer = answer[len(picked[-1]) + 2 :]
-        if isinstance(answer, str) and answer:
-            typed.append(answer)
-    return typed
+    own = {str(question.get("question")): options_of(question) for question in answered.questions}
+    every = {label: text for question in answered.questions for label, text in options_of(question).items()}
+    return [
+        answer_of(question, every | own.get(question, {}), given)
+        for question, given in answered.answers.items()
+        if isinstance(given, str)
+    ]

@@ -11,6 +11,7 @@ from mind_dag.core.redact import redact
 from mind_dag.sources.codex.prompts import saved_prompts, typed_prompt
 from mind_dag.sources.codex.shapes import Payload, Record, decode_record, texts_of
 from mind_dag.sources.codex.tools import Calls, command_ended
+from mind_dag.sources.handed_back import INTERRUPTED, handed_back
 from mind_dag.sources.injected import is_our_request, without_slash_command
 from mind_dag.sources.items import SECOND_HAND, WITHDRAWN, Event, Item, Problem
 from mind_dag.sources.reading import Reading
@@ -92,6 +93,10 @@ class _Rollout:
         thread.rank = int(bool(state.parent))
         if record.type == "event_msg":
             yield from self._notice(thread, payload)
+        elif record.type == "compacted" and not state.subagent:
+            text = "".join(texts_of(payload.message))
+            summary = found[2] if (found := handed_back(text)) else text
+            yield from thread.event(self._next_id(thread, "summary"), "system", "summary", summary)
         elif record.type == "response_item" or record.payload is None:
             yield from self._item(thread, payload)
         if payload.role == "assistant":
@@ -138,6 +143,11 @@ class _Rollout:
             yield from command_ended(thread, str(item["id"]), item)
         elif payload.type == "thread_name_updated" and not self.state.parent:
             yield from thread.label("title", payload.thread_name)
+        elif item.get("type") == "Plan" and not self.state.subagent:
+            plan = "".join(texts_of(item.get("text")))
+            yield from thread.event(self._next_id(thread, "plan"), "assistant", "plan", plan)
+        elif payload.type == "turn_aborted" and payload.reason in (None, "interrupted") and not self.state.subagent:
+            yield from thread.interruption(self._next_id(thread, "abort"), INTERRUPTED)
 
     def _prompt_event(self, thread: Thread, texts: list[str]) -> Iterator[Event]:
         self.state.has_events = True
@@ -145,7 +155,10 @@ class _Rollout:
             (event,) = thread.event(source_id, "system", WITHDRAWN, WITHDRAWN)
             yield msgspec.structs.replace(event, text="", rank=-1)
         self.state.stand_ins.clear()
-        yield from self._prompt(thread, self._next_id(thread, "prompt"), texts)
+        source_id = self._next_id(thread, "prompt")
+        yield from self._prompt(thread, source_id, texts)
+        if not (self.state.subagent or self.state.ours):
+            yield from thread.handed_back(source_id, "\n".join(texts))
 
     def _prompt(self, thread: Thread, source_id: str, texts: list[str]) -> Iterator[Event]:
         state = self.state
@@ -175,5 +188,5 @@ class _Rollout:
             yield from state.calls.started(thread, own or self._next_id(thread, "call"), item)
         elif item.type.endswith("_call_output"):
             if not state.subagent:
-                yield from thread.event(f"{item.call_id}:answer", "user", "interjection", state.calls.answers(item))
+                yield from state.calls.said(thread, item)
             yield from state.calls.answered(thread, item)

@@ -33,6 +33,7 @@ class Payload(Struct, gc=False):
     command: Any = None
     exit_code: Any = None
     aggregated_output: Any = None
+    reason: Any = None
 
 
 class Record(Payload, gc=False):

@@ -6,10 +6,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from mind_dag.core.redact import redact
+from mind_dag.sources.answers import Answer, answer_of, options_of
 from mind_dag.sources.codex.shapes import Payload, texts_of
-from mind_dag.sources.items import Action, Result
-from mind_dag.sources.outcomes import OUTPUT_HEAD, shell_result
-from mind_dag.sources.thread import Thread, object_of
+from mind_dag.sources.handed_back import REFUSED
+from mind_dag.sources.items import Action, Event
+from mind_dag.sources.outcomes import Ending, hides_status, shell_ending
+from mind_dag.sources.thread import Thread, command_of, object_of
 
 _MAX_OPEN = 40
 _PATCHED = re.compile(r"^\*\*\* (?:Update|Add|Delete) File: (.+)$", re.MULTILINE)
@@ -17,6 +20,7 @@ _APPLIES_PATCH = re.compile(r"(?:cd [^\n]+ && )?apply_?patch\b")
 _EXIT_CODE = re.compile(r"^(?:Exit code: |Process exited with code )(-?\d+)", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
 _NEVER_RAN = re.compile(r"[^\n]{0,120}?(?:rejected by user|aborted by user|[Rr]ejected\(|blocked by policy)|aborted$")
+_REFUSED = re.compile(r"[^\n]{0,120}?rejected by user")
 _FAILED = re.compile(r"failed |error: |execution error|\w+ (?:verification )?failed")
 _NOTE = "user_note: "
 
@@ -25,6 +29,9 @@ class Call(Struct, array_like=True):
     id: str
     cwd: str | None
     tool: str
+    hides_status: bool = False
+    # By its id, each question that it asks, with the options.
+    questions: dict[str, tuple[str, dict[str, str]]] = {}
 
 
 class Calls(Struct, omit_defaults=True):
@@ -44,19 +51,29 @@ class Calls(Struct, omit_defaults=True):
         if action.tool == "apply_patch" or _APPLIES_PATCH.match(action.command or ""):
             files = list(dict.fromkeys(file.strip() for file in _PATCHED.findall(patch)))
             action.tool, action.command, action.file = "apply_patch", None, next(iter(files), None)
-        self._hold(call_id, Call(call_id, action.cwd, action.tool or ""))
+        self._hold(
+            call_id, Call(call_id, action.cwd, action.tool or "", hides_status(action.command), _questions(given))
+        )
         yield action
         for number, file in enumerate(files[1:], 1):
             yield thread.call(f"{call_id}#{number}", action.tool, {"path": file})
 
-    def answers(self, payload: Payload) -> str:
-        """Words that were typed in answer to the agent's questions, rather than picked from its options."""
-        call = self.open.get(payload.call_id or "")
-        if not call or call.tool != "request_user_input":
-            return ""
-        questions = object_of(object_of(payload.output).get("answers")).values()
-        answers = (answer for question in questions for answer in texts_of(object_of(question).get("answers")))
-        return "\n\n".join(answer.removeprefix(_NOTE) for answer in answers if answer.startswith(_NOTE))
+    def said(self, thread: Thread, payload: Payload) -> Iterator[Event]:
+        """What an output holds of the user's: a refusal, or answers to the agent's questions."""
+        if not (call := self.open.get(payload.call_id or "")):
+            return
+        if isinstance(payload.output, str) and _REFUSED.match(payload.output):
+            yield from thread.interruption(call.id, REFUSED)
+        if call.tool != "request_user_input":
+            return
+        notes, picked = [], []
+        for key, answered in object_of(object_of(payload.output).get("answers")).items():
+            given = texts_of(object_of(answered).get("answers"))
+            notes += [answer.removeprefix(_NOTE) for answer in given if answer.startswith(_NOTE)]
+            question, options = call.questions.get(key, ("", {}))
+            picked.append(Answer(question, [x for one in given for x in answer_of("", options, one).picked], ""))
+        yield from thread.picked(call.id, picked)
+        yield from thread.event(f"{payload.call_id}:answer", "user", "interjection", "\n\n".join(notes))
 
     def answered(self, thread: Thread, payload: Payload) -> Iterator[Action]:
         if not (call := self.open.pop(payload.call_id or "", None)):
@@ -67,7 +84,7 @@ class Calls(Struct, omit_defaults=True):
         if running := _RUNNING.search(header):
             self._hold(f"process {running[1]}", call)
         else:
-            yield thread.outcome(call.id, _result(text, header, printed), call.cwd)
+            yield thread.outcome(call.id, _ending(text, header, printed, hidden=call.hides_status), call.cwd)
 
     def _hold(self, key: str, call: Call) -> None:
         self.open[key] = call
@@ -79,16 +96,29 @@ def command_ended(thread: Thread, call_id: str, fields: dict[str, Any]) -> Itera
     """Codex's own note of a finished command, which is the only one when a script of the model's ran it."""
     if isinstance(code := fields.get("exit_code"), int) and fields.get("status") != "declined":
         printed = "".join(texts_of(fields.get("aggregated_output")))
-        yield thread.call(call_id, "exec_command", fields, shell_result(printed[:OUTPUT_HEAD], failed=code != 0))
+        ending = shell_ending(printed, failed=code != 0, hidden=hides_status(command_of(fields)))
+        yield thread.call(call_id, "exec_command", fields, ending)
 
 
-def _result(text: str, header: str, printed: str) -> Result:
+def _questions(given: dict[str, Any]) -> dict[str, tuple[str, dict[str, str]]]:
+    """Redacted, since they are saved until the answer comes."""
+    asked = given.get("questions")
+    return {
+        str(question.get("id")): (
+            redact(str(question.get("question") or "")),
+            {redact(label): redact(text) for label, text in options_of(question).items()},
+        )
+        for question in map(object_of, asked if isinstance(asked, list) else [])
+    }
+
+
+def _ending(text: str, header: str, printed: str, *, hidden: bool) -> Ending:
     if text.startswith('{"output"'):
         wrapped = object_of(text)
         code = object_of(wrapped.get("metadata")).get("exit_code")
-        return shell_result(str(wrapped.get("output"))[:OUTPUT_HEAD], failed=bool(code))
+        return shell_ending(str(wrapped.get("output")), failed=bool(code), hidden=hidden)
     if exited := _EXIT_CODE.search(header):
-        return shell_result(printed[:OUTPUT_HEAD], failed=exited[1] != "0")
+        return shell_ending(printed, failed=exited[1] != "0", hidden=hidden)
     if _NEVER_RAN.match(text):
-        return "refused"
-    return shell_result(text[:OUTPUT_HEAD], failed=True) if _FAILED.match(text) else "ok"
+        return Ending("refused")
+    return shell_ending(text, failed=True) if _FAILED.match(text) else Ending("ok")

@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
+from mind_dag.sources.handed_back import REFUSED
 from mind_dag.sources.injected import typed_part
-from mind_dag.sources.items import Item, Result
-from mind_dag.sources.outcomes import OUTPUT_HEAD, shell_result
-from mind_dag.sources.thread import Thread, mended_json, object_of, path_of_uri
+from mind_dag.sources.items import Item
+from mind_dag.sources.outcomes import Ending, hides_status, shell_ending
+from mind_dag.sources.thread import Thread, command_of, mended_json, object_of, path_of_uri
 from mind_dag.sources.times import parse_time
 
 T = TypeVar("T")
@@ -117,9 +118,14 @@ def items_of(thread: Thread, key: str, bubble: Bubble, *, subagent: bool) -> Ite
     source_id = key if len(key) == _UUID_LENGTH else f"{thread.id}:{key}"
     text = bubble.text or bubble.raw_text or ""
     if (tool := bubble.tool_former_data) and tool.name:
-        action = thread.call(source_id, tool.name, object_of(tool.params) | object_of(tool.raw_args))
-        action.outcome, action.file = _result(tool, action.command), action.file and path_of_uri(action.file)
+        given = object_of(tool.params) | object_of(tool.raw_args)
+        action = thread.call(source_id, tool.name, given, _ending(tool, command_of(given)))
+        action.file = action.file and path_of_uri(action.file)
         yield action
+        if not subagent:
+            yield from thread.plan(source_id, tool.name, given)
+            if action.outcome == "refused":
+                yield from thread.interruption(source_id, REFUSED)
     if subagent or bubble.is_thought:
         return
     if not bubble.is_users:
@@ -129,10 +135,10 @@ def items_of(thread: Thread, key: str, bubble: Bubble, *, subagent: bool) -> Ite
         yield from thread.event(source_id, "user", "prompt", typed_part(text), namespace=str(len(text)))
 
 
-def _result(tool: Tool, command: str | None) -> Result | None:
+def _ending(tool: Tool, command: str | None) -> Ending | None:
     result = object_of(tool.result) if command else {}
     if tool.status == "cancelled" or tool.user_decision == "rejected" or result.get("rejected") is True:
-        return "refused"
+        return Ending("refused")
     if tool.status not in ("completed", "error"):
         return None
     failed = "error" in (tool.status, object_of(tool.additional_data).get("status"))
@@ -140,4 +146,4 @@ def _result(tool: Tool, command: str | None) -> Result | None:
     failed |= bool(result.get("exitCodeV2") or result.get("exitCode"))
     if command and not (result or failed):
         return None
-    return shell_result(str(result.get("output", ""))[:OUTPUT_HEAD], failed=failed)
+    return shell_ending(str(result.get("output", "")), failed=failed, hidden=hides_status(command))

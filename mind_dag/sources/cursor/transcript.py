@@ -11,9 +11,11 @@ import msgspec
 from msgspec import Struct
 
 from mind_dag.sources.claude_code.shapes import Message, blocks_of
-from mind_dag.sources.claude_code.tools import result_of
+from mind_dag.sources.claude_code.tools import ending_of
+from mind_dag.sources.handed_back import INTERRUPTED
 from mind_dag.sources.injected import is_our_request, typed_part
 from mind_dag.sources.items import SECOND_HAND, Item, Problem
+from mind_dag.sources.outcomes import hides_status
 from mind_dag.sources.reading import Reading
 from mind_dag.sources.thread import Thread, object_of
 from mind_dag.sources.times import parse_time
@@ -28,12 +30,15 @@ _NOT_IN_SLUG = re.compile(r"[^a-z0-9]+")
 class Record(Struct, gc=False):
     role: Any = None
     type: Any = None
+    status: Any = None
     message: Message | str | None = None
 
 
 class State(Struct, omit_defaults=True):
     stamp: datetime | None = None
     ours: bool = False
+    # The latest calls whose exit code says nothing.
+    hidden: list[str] = []
 
 
 _decode = msgspec.json.Decoder(Record).decode
@@ -74,12 +79,20 @@ def read(reading: Reading) -> Iterator[Item]:
             yield from thread.event(source_id, "user", "prompt", "\n\n".join(filter(None, map(typed_part, texts))))
         elif record.role == "assistant" and not subagent:
             yield from thread.event(source_id, "assistant", "reply", _HIDDEN_THOUGHT.sub("", "\n\n".join(texts)))
+        elif record.type == "turn_ended" and record.status == "aborted" and not subagent:
+            yield from thread.interruption(source_id, INTERRUPTED)
         for number, block in enumerate(blocks):
             if block.type in ("tool_use", "tool_call"):
                 call_id = f"{path.stem}:{block.id or f'{thread.position}#{number}'}"
-                yield thread.call(call_id, block.name, object_of(block.input))
+                given = object_of(block.input)
+                yield (action := thread.call(call_id, block.name, given))
+                if hides_status(action.command):
+                    state.hidden[:] = [*state.hidden[-19:], call_id]
+                if not subagent:
+                    yield from thread.plan(call_id, block.name, given)
             elif block.type == "tool_result" and block.tool_use_id:
-                yield thread.outcome(f"{path.stem}:{block.tool_use_id}", result_of(block))
+                call_id = f"{path.stem}:{block.tool_use_id}"
+                yield thread.outcome(call_id, ending_of(block, hidden=call_id in state.hidden))
     reading.bookmark.state = msgspec.to_builtins(state)
 
 

@@ -8,8 +8,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from mind_dag.core.files import digest
+from mind_dag.sources.answers import typed as typed_answers
 from mind_dag.sources.authorship import is_someone_elses
 from mind_dag.sources.codex.prompts import typed_prompt
+from mind_dag.sources.handed_back import REFUSED
 from mind_dag.sources.injected import is_our_request, typed_part
 from mind_dag.sources.items import SECOND_HAND, UNNAMED, Item, Role
 from mind_dag.sources.lookalikes import wrong_kind
@@ -70,6 +72,7 @@ def _items(thread: Thread, turns: list[Turn], typist: Role) -> Iterator[Item]:
             if command_at is None or thread.ts - command_at > _EXPANDED_WITHIN or body.startswith(_COMMAND):
                 typed = typed_prompt(body, ()) if thread.author.startswith("codex") else typed_part(body)
                 yield from thread.event(source_id, typist, "prompt", typed, namespace=str(len(body)))
+            yield from thread.handed_back(source_id, body)
             command_at = thread.ts if body.startswith(_COMMAND) else None
         elif not turn.speaker.startswith("User"):
             pieces = list(pieces_of(turn.lines))
@@ -80,8 +83,13 @@ def _items(thread: Thread, turns: list[Turn], typist: Role) -> Iterator[Item]:
                 yield from thread.event(source_id, "assistant", "reply", re.sub(r"\n{3,}", "\n\n", prose))
             for number, call in enumerate(calls):
                 call_id = f"{source_id}#{number}"
-                yield thread.call(call_id, call.tool, call.given, call.result(from_claude=from_claude))
-                if from_claude:
+                yield thread.call(call_id, call.tool, call.given, call.ending(from_claude=from_claude))
+                yield from thread.plan(call_id, call.tool, call.given)
+                yield from thread.event(f"{call_id}#typed", typist, "interjection", typed_answers(call.answers))
+                if typist == "user":  # an `answer` stands for the owner's consent
+                    yield from thread.picked(call_id, call.answers)
+                if from_claude and call.is_refused():
+                    yield from thread.interruption(call_id, REFUSED)
                     yield from thread.event(call_id, typist, "interjection", call.reason_for_rejection())
 
 

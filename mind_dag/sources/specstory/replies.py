@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import msgspec
 
 from mind_dag.core import markdown
+from mind_dag.sources.answers import Answer, answer_of
 from mind_dag.sources.claude_code.shapes import Block
-from mind_dag.sources.claude_code.tools import rejection_reason, result_of
-from mind_dag.sources.items import Result
+from mind_dag.sources.claude_code.tools import ending_of, is_refusal, rejection_reason
+from mind_dag.sources.error_lines import hints_at_failure
+from mind_dag.sources.outcomes import Ending, hides_status, runs_a_program, shell_ending
 from mind_dag.sources.specstory.layout import element_end, fence_end
-from mind_dag.sources.thread import object_of, path_of_uri
+from mind_dag.sources.thread import command_of, object_of, path_of_uri
 
 _TOOL = re.compile(r'data-tool-name="([^"]+)"|Tool use: \*\*([^*]+)\*\*|(Edit|Read) file: ')
 _SHELL_TOOL = re.compile(r"bash|shell|terminal|exec_command|^execute$", re.IGNORECASE)
@@ -21,12 +23,16 @@ _WRITTEN = re.compile(r"The file (.+?) has been updated|File created successfull
 _FAILED = re.compile(
     r"(?:Error: )?Exit code:? [1-9]|<tool_use_error>|Error: |The user doesn't want|Permission (?:for|to) "
 )
+_QUESTION = re.compile(r"^\*\*(?!Answer)(.+?)\*\*(?: _\(.*\)_)?\s*\n\s*Options:\n((?:- .*\n)+)", re.MULTILINE)
+_OPTION = re.compile(r"^- \*\*(.+?)\*\*(?: - (.*))?", re.MULTILINE)
+_ANSWER = re.compile(r"^\*\*Answer:\*\* (.*?)\s*(?:\" selected preview:|</details>|\Z)", re.MULTILINE | re.DOTALL)
 
 
 class Call(NamedTuple):
     tool: str
     given: dict[str, Any]
     output: str | None
+    answers: tuple[Answer, ...] = ()
 
     @property
     def expands_as_user(self) -> bool:
@@ -36,11 +42,23 @@ class Call(NamedTuple):
         output = self.output or ""
         return Block(is_error=bool(_FAILED.match(output)), content=msgspec.Raw(msgspec.json.encode(output)))
 
-    def result(self, *, from_claude: bool) -> Result | None:
-        """Only Claude Code's output always says when a command failed."""
-        block = self._as_claudes()
-        result = result_of(block) if self.output is not None else None
-        return result if from_claude or result != "ok" else None
+    def ending(self, *, from_claude: bool) -> Ending | None:
+        """Only Claude Code's output always says when a command failed. Of the others, a clean output is a success."""
+        command = command_of(self.given)
+        if isinstance(code := object_of(self.given.get("terminalCommandState")).get("exitCode"), int):
+            printed = str(object_of(self.given.get("terminalCommandOutput")).get("text") or "")
+            return shell_ending(printed, failed=code != 0, hidden=hides_status(command))
+        if self.output is None:
+            return None
+        if from_claude:
+            return ending_of(self._as_claudes(), hidden=hides_status(command))
+        runs = bool(command and runs_a_program(command))
+        ending = ending_of(self._as_claudes(), hidden=runs)
+        unsure = ending.outcome == "ok" and (not command or hints_at_failure(self.output))
+        return None if unsure else ending
+
+    def is_refused(self) -> bool:
+        return is_refusal(self._as_claudes())
 
     def reason_for_rejection(self) -> str:
         return rejection_reason(self._as_claudes())
@@ -85,4 +103,14 @@ def _call(text: str) -> Call | None:
     output = fences[-1][1] if fences and fences[-1][0] in ("", "text") else None
     if not given and (written := _WRITTEN.match(output or "")):
         given = {"path": written[1] or written[2]}
-    return Call(tool, given, output)
+    return Call(tool, given, output, _answers(text) if tool == "AskUserQuestion" else ())
+
+
+def _answers(text: str) -> tuple[Answer, ...]:
+    """One answer is shown however many questions were asked, so it goes to the question that has it as an option."""
+    if not (given := _ANSWER.search(text)):
+        return ()
+    readings = [
+        answer_of(question, dict(_OPTION.findall(options)), given[1]) for question, options in _QUESTION.findall(text)
+    ]
+    return tuple(sorted(readings, key=lambda answer: not answer.picked)[:1])

@@ -19,6 +19,7 @@ class TypedTurn(EventRow):
 
 def typed_turns(snapshot: Snapshot, shards: list[str]) -> list[TypedTurn]:
     spoken = pl.col("role").is_in(["user", "assistant"]) & ~pl.col("source").is_in(WRITTEN)
+    spoken &= pl.col("kind") != "plan"
     events = snapshot.read("raw_events", shards, where=spoken).sort("thread_id", "position", "ts", "event_id")
     reply = pl.when(pl.col("role") == "assistant").then(pl.col("text").str.tail(_PREVIOUS_CHARACTERS))
     turns = events.with_columns(previous=reply.shift().over(SHARD, "thread_id").fill_null(""))
