@@ -155,7 +155,7 @@ STEPS: tuple[Step, ...] = (
             Builder("extract.facets:build_analysis_runs", "analysis_runs"),
         ),
         settings=_extractors,
-        version=2,
+        version=3,
         sources=("settings",),
     ),
     Task(
@@ -177,7 +177,7 @@ STEPS: tuple[Step, ...] = (
             Builder("memory.stage:build_user_memories", "memories", "evidence", "conflicts"),
         ),
         settings=lambda run: (run.verdicts, run.look(all_instructions), uses_model(run)),
-        version=4,
+        version=5,
         sources=("verdicts", "instructions", "settings"),
     ),
     Stage(

@@ -6,9 +6,9 @@ import msgspec
 import polars as pl
 
 from mind_dag.core.files import digest
-from mind_dag.stages.extract import local, mining, replies
+from mind_dag.stages.extract import local, mining, replies, withdrawals
 from mind_dag.stages.extract.chunks import TypedTurn, chunk_of, kinds_for, typed_turns
-from mind_dag.stages.extract.claims import Cite, Claim, claim_of
+from mind_dag.stages.extract.claims import Cite, Claim
 from mind_dag.stages.extract.grounding import GIVEN, facet_id, facets_of
 from mind_dag.stages.extract.judgements import local_judgements, local_version
 from mind_dag.stages.extract.standing import Standing, standing_replies
@@ -42,9 +42,8 @@ def build_facets(run: Run, tables: Tables) -> Plan:
         read = standing_replies(tables, filed.about(shards), ids, version) if version else Standing({}, [])
         claims = [(claim, GIVEN) for claim in _given(tables, shards)]
         claims += [(claim, read.versions[claim.cites[-1].event_id].rpartition("@")[0]) for claim in read.claims]
-        for event_id, judgement in zip(ids, judgements["judgement"], strict=True):
-            if event_id not in read.versions:
-                claims += [(claim_of(event_id, finding), "local") for finding in _decode(judgement).findings]
+        judged = [(turn, _decode(each).findings) for turn, each in zip(turns, judgements["judgement"], strict=True)]
+        claims += [(c, "local") for c in withdrawals.claims_in(judged) if c.cites[0].event_id not in read.versions]
         if not read.versions.keys() >= set(ids):
             mined = mining.mine(run, tables, shards)
             claims += [(c, "local") for c in mined if not any(cite.event_id in read.versions for cite in c.cites)]

@@ -14,6 +14,8 @@ class NoteKind(StrEnum):
     FORGOTTEN = "forgotten"
     FADED = "faded"
     SUPERSEDED = "superseded"
+    WITHDRAWN = "withdrawn"
+    PARTLY_WITHDRAWN = "partly_withdrawn"
 
 
 class OmissionKind(StrEnum):
@@ -33,6 +35,8 @@ _SENTENCES: dict[NoteKind | OmissionKind, str] = {
     NoteKind.FORGOTTEN: "forgotten by you",
     NoteKind.FADED: "faded: not said or confirmed for many sessions",
     NoteKind.SUPERSEDED: "superseded by a newer statement",
+    NoteKind.WITHDRAWN: "withdrawn by you: “{}”",
+    NoteKind.PARTLY_WITHDRAWN: "part of it was withdrawn by you: “{}”",
     OmissionKind.STATED: "{} already says it",
     OmissionKind.WRITTEN: "the agent wrote it into {}",
     OmissionKind.CONTRADICTED: "part of it is contradicted by {}",
@@ -42,7 +46,8 @@ _SENTENCES: dict[NoteKind | OmissionKind, str] = {
 
 class Note(NamedTuple):
     kind: NoteKind
-    times: int = 0
+    # How many times, or in which words.
+    detail: int | str = 0
 
 
 class Omission(NamedTuple):
@@ -53,7 +58,7 @@ class Omission(NamedTuple):
 
 def reason_columns(note: Note | None, omission: Omission | None) -> dict[str, str | None]:
     return {
-        "note": _SENTENCES[note.kind].format(note.times) if note else None,
+        "note": _SENTENCES[note.kind].format(note.detail) if note else None,
         "note_kind": note.kind.value if note else None,
         "omitted": _SENTENCES[omission.kind].format(omission.because_of) if omission else None,
         "omitted_kind": omission.kind.value if omission else None,

@@ -11,11 +11,13 @@ from mind_dag.stages.memory.promotion import user_memories
 from mind_dag.stages.memory.said import held_by_verdicts, promotable, said_in, statements_of
 from mind_dag.stages.memory.statements import Group, Statement, grouped
 from mind_dag.stages.memory.synthesis import leave_out_overlaps, memory_of, settle
+from mind_dag.stages.memory.withdrawing import withdraw
 from mind_dag.stages.memory.written import already_written, turns_written_down
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import LINE_SHARDS, Frames, Plan, Tables
 
 _ABOUT_THE_USER = pl.col("project").is_null() | pl.col("facet_type").is_in(PERSONAL_KINDS)
+_WITHDRAWS = (pl.col("status") == "withdrawal") & (pl.col("origin") == "user")
 _INPUTS = ("facets", "action_facets", "sessions", "actions")
 
 
@@ -28,6 +30,7 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
 
     def build(projects: list[str]) -> Frames:
         facets = all_facets(tables, projects, ~_ABOUT_THE_USER)
+        withdrawals = tables.read("facets", projects, where=_WITHDRAWS)
         lines = stored_lines(tables, projects) if uses_model(run) else {}
         sessions = tables.read("sessions", projects, where=pl.col("turn_count") > 0).sort("started_at")
         starts = dict(sessions.group_by("project").agg("started_at").iter_rows())
@@ -35,6 +38,8 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
         for project in projects:
             said = said_in(project, facets.filter(project=project), current_lines(lines.get(project, [])))
             memories = [memory_of(group, starts.get(project, [])) for group in _groups([*said, *held.get(project, [])])]
+            weighed = {ground.facet_id for line in lines.get(project, []) for ground in line.grounds}
+            withdraw(memories, statements_of(withdrawals.filter(project=project)), weighed)
             doubts = settle(memories, _compatible(run))
             for memory in memories:
                 memory.omitted = already_written(memory, instructions.get(project, {}), written_down)
@@ -54,12 +59,19 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
 def build_user_memories(run: Run, tables: Tables) -> Plan:
     own = statements_of(tables.read("facets", where=_ABOUT_THE_USER)) + held_by_verdicts(run, tables).get(None, [])
     in_projects = promotable(tables)
+    # The user's memories are told in every project, so they can be taken back in any.
+    withdrawals = statements_of(tables.read("facets", where=_WITHDRAWS))
 
     def build(shards: list[str]) -> Frames:
         memories = user_memories(_asserted(own), statements_of(in_projects), run.verdicts)
-        return frames_of([Settled(None, memories, settle(memories, _compatible(run)))])
+        withdraw(memories, withdrawals)
+        doubts = settle(memories, _compatible(run))
+        leave_out_overlaps([doubt for doubt in doubts if doubt.relation == "conflict"])
+        return frames_of([Settled(None, memories, doubts)])
 
-    return Plan({USER_SHARD: (sorted(map(repr, own)), int(in_projects.hash_rows().sum()), run.verdicts)}, build)
+    return Plan(
+        {USER_SHARD: (sorted(map(repr, [*own, *withdrawals])), int(in_projects.hash_rows().sum()), run.verdicts)}, build
+    )
 
 
 def _projects(tables: Tables) -> list[str | None]:

@@ -145,6 +145,8 @@ def _apply_reversals(memories: list[Memory]) -> None:
             newer = holders.get(cause.facet_id)
             memory.status, memory.changed_at, memory.note = "superseded", cause.ts, Note(NoteKind.SUPERSEDED)
             memory.superseded_by = newer.memory_id if newer and newer is not memory else None
+            if not memory.superseded_by and cause.origin == "user":
+                memory.note = Note(NoteKind.WITHDRAWN, cause.quote)
 
 
 def _weigh(older: Memory, newer: Memory) -> list[Doubt]:
@@ -153,8 +155,8 @@ def _weigh(older: Memory, newer: Memory) -> list[Doubt]:
     if one_breath or different_agents or (newer.status == "doubtful" and older.status != "active"):
         return []
     relation = "same" if older.text == newer.text else compare(older.text, newer.text)
-    if newer.best.origin == OBSERVED and older.best.origin == "user" and not newer.confirmed and relation == "reversal":
-        newer.status = "candidate"  # an observation never overrules the owner
+    if relation == "reversal" and _yields(newer, older):
+        newer.status = "candidate"
     if older.line and newer.line and relation != "reversal":
         return []
     if relation == "reversal":
@@ -180,6 +182,11 @@ def _weigh(older: Memory, newer: Memory) -> list[Doubt]:
     return []
 
 
+def _yields(newer: Memory, older: Memory) -> bool:
+    """An observation never overrules what the owner said or accepted."""
+    return newer.best.origin == OBSERVED and not newer.confirmed and (older.best.origin == "user" or older.confirmed)
+
+
 def leave_out_overlaps(doubts: list[Doubt]) -> list[Doubt]:
     """An agent is told neither two rules that clash nor one thing twice. Returns the doubts that remain."""
     remaining = []
@@ -188,8 +195,8 @@ def leave_out_overlaps(doubts: list[Doubt]) -> list[Doubt]:
         if not all(memory.status == "active" and not memory.omitted for memory in (older, newer)):
             remaining.append(doubt)
         elif doubt.relation == "conflict":
-            if not older.confirmed:
-                older.omitted = Omission(OmissionKind.CONTRADICTED, newer.memory_id)
+            loser, winner = (newer, older) if _yields(newer, older) else (older, newer)
+            loser.omitted = Omission(OmissionKind.CONTRADICTED, winner.memory_id)
             remaining.append(doubt)
         elif covered := [(a, b) for a, b in ((newer, older), (older, newer)) if _adds_nothing(a, b)]:
             covered[0][0].omitted = Omission(OmissionKind.COVERED, covered[0][1].memory_id)

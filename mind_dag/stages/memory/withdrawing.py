@@ -1,0 +1,97 @@
+"""Which memories a withdrawal takes back: only what it names, and only what was said before it."""
+
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+
+from mind_dag.stages.extract.withdrawals import Reach, withdrawals_in
+from mind_dag.stages.kinds import OBSERVED
+from mind_dag.stages.memory.compare import compare
+from mind_dag.stages.memory.compare.alternatives import GROUP_OF
+from mind_dag.stages.memory.compare.claims import Claim, keys_of, parse
+from mind_dag.stages.memory.compare.clauses import ACTIONS
+from mind_dag.stages.memory.compare.words import read, terms_of
+from mind_dag.stages.memory.reasons import Note, NoteKind
+from mind_dag.stages.memory.statements import Statement
+from mind_dag.stages.memory.synthesis import Memory
+
+# Words about the taking back, and not about its subject.
+_EMPTY = terms_of("rule instruction earlier previous owner user withdrawn withdrew hold about thing whole said longer")
+_MOSTLY = 2 / 3
+
+
+def withdraw(memories: list[Memory], withdrawals: Iterable[Statement], weighed: Collection[str] = ()) -> None:
+    """`weighed` are the facets that a model's second pass has seen, and whose bearing on its lines it has settled."""
+    for withdrawal in sorted(withdrawals, key=lambda each: (each.ts, each.facet_id)):
+        earlier = [
+            memory
+            for memory in memories
+            if memory.status in ("active", "candidate")
+            and memory.statements[0].ts < withdrawal.ts
+            and not (memory.line and withdrawal.facet_id in weighed)
+        ]
+        named, subject = _named(withdrawal, earlier)
+        for memory in named:
+            # Seeing a thing again does not overrule the owner. Saying it again does.
+            if memory.affirmed_at < withdrawal.ts or (memory.best.origin == OBSERVED and not memory.confirmed):
+                in_part = bool(subject) and _says_more(memory.text, subject)
+                memory.status, memory.changed_at = "candidate" if in_part else "superseded", withdrawal.ts
+                memory.note = Note(NoteKind.PARTLY_WITHDRAWN if in_part else NoteKind.WITHDRAWN, withdrawal.quote)
+
+
+@lru_cache(maxsize=1 << 15)
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(token.lower() for token in read(text) if token == "ASK" or not token.isupper()) - _EMPTY
+
+
+def _named(withdrawal: Statement, memories: list[Memory]) -> tuple[list[Memory], frozenset[str]]:
+    """The memories, and the subject that they were named by, if they were not named whole."""
+    found = next((w for text in (withdrawal.quote, withdrawal.text) for w in withdrawals_in(text) if w.subject), None)
+    if not found:
+        # The text then repeats what no longer holds.
+        exact = [m for m in memories if any(s.text == withdrawal.text for s in m.statements)]
+        return exact or [m for m in memories if _restates(withdrawal.text, m.text)], frozenset()
+    subject = _terms(found.subject)
+    fitting = [memory for memory in memories if _covers(_terms(memory.text) | _terms(memory.best.quote), subject)]
+    if found.reach is Reach.BAN:
+        is_thing = "USE" in read(found.quote)
+        return [m for m in fitting if any(_is_ban(c, subject, is_thing) for c in parse(m.text).claims)], subject
+    if found.reach is Reach.DUTY:
+        return [m for m in fitting if any(_is_duty(c, subject) for c in parse(m.text).claims)], subject
+    closest = max((_closeness(memory, subject) for memory in fitting), default=None)
+    fitting = [memory for memory in fitting if _closeness(memory, subject) == closest]
+    if found.reach is Reach.ONE:
+        fitting.sort(key=lambda m: (m.status == "active", max(s.ts for s in m.statements if s.ts < withdrawal.ts)))
+        fitting = [m for m in fitting if m is fitting[-1] or _terms(m.text) <= _terms(fitting[-1].text)]
+    return fitting, subject
+
+
+def _covers(terms: frozenset[str], subject: frozenset[str]) -> bool:
+    return bool(subject) and len(subject & terms) >= _MOSTLY * len(subject)
+
+
+def _restates(line: str, text: str) -> bool:
+    said, own = _terms(line), _terms(text)
+    return compare(text, line) in ("same", "reversal") or (_covers(own, said) and 2 * len(own & said) >= len(own))
+
+
+def _closeness(memory: Memory, subject: frozenset[str]) -> tuple[int, bool]:
+    """ "No mocks in tests" is about mocks, and about tests only if nothing else is."""
+    is_topic = any(subject & (claim.core | claim.rejected) for claim in parse(memory.text).claims)
+    return len(subject & (_terms(memory.text) | _terms(memory.best.quote))), is_topic
+
+
+def _is_ban(claim: Claim, subject: frozenset[str], is_thing: bool) -> bool:
+    """ "You can push again" does not lift "never push to main"."""
+    banned = claim.rejected if claim.wanted else claim.terms if claim.core & ACTIONS and not is_thing else claim.core
+    return bool(banned) and banned <= subject
+
+
+def _is_duty(claim: Claim, subject: frozenset[str]) -> bool:
+    return (claim.wanted or claim.gated) and _covers(subject, claim.core)
+
+
+def _says_more(text: str, subject: frozenset[str]) -> bool:
+    """Whether it also holds an instruction on something else, which the owner must not lose unawares."""
+    keys = subject.union(GROUP_OF[term].key for term in subject if term in GROUP_OF)
+    about = [bool(keys & (keys_of(claim) | claim.anchor)) for claim in parse(text).claims if not claim.fragment]
+    return any(about) and not all(about)
