@@ -82,13 +82,14 @@ def why(shown_id: str) -> None:
     from mind_dag.cli.terminal import say
     from mind_dag.core.plurals import counted
     from mind_dag.stages.kinds import OBSERVED
-    from mind_dag.stages.memory.review import evidence_for, find_entity, find_memory, find_words
+    from mind_dag.stages.memory.review import entity_named, evidence_for, find_memory, find_words
 
     run = new_run()
     if not (memory := find_memory(run, shown_id)):
-        if not (found := find_words(run.store.snapshot(), shown_id)):
+        entity = entity_named(run, shown_id)
+        if not (found := find_words(run.store.snapshot(), entity["entity_id"] if entity else shown_id)):
             raise MindError(f"nothing has the id {shown_id}; see `mind memories`")
-        if entity := find_entity(run.store.snapshot(), shown_id):
+        if entity:
             say("{title}\n\n{entity_id}: {status} {type}, in {project}\n".format_map(entity))
         else:
             say(f"{shown_id} is not a memory now. It stands for these words:")

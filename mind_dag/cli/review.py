@@ -49,8 +49,18 @@ def remember(words: tuple[str, ...], for_user: bool) -> None:
 @click.command()
 @_ids
 def forget(ids: tuple[str, ...]) -> None:
-    """Forget a memory, and any rewording of it that is said later."""
-    _decide_all(ids, "forget", "Forgotten")
+    """Forget a memory, and any rewording of it that is said later; or a line from notes, comments or commits."""
+    from mind_dag.cli.terminal import say
+    from mind_dag.settings.verdicts import add_verdicts
+    from mind_dag.stages.memory.review import entity_named, forgetting, require_memory
+
+    run = new_run()
+    entities = {shown_id: entity for shown_id in ids if (entity := entity_named(run, shown_id))}
+    memories = [require_memory(run, shown_id)["memory_id"] for shown_id in ids if shown_id not in entities]
+    for entity in entities.values():
+        add_verdicts(run.home, [forgetting(entity)])
+        say(f"Forgotten: {entity['title']}")
+    _decide_all(tuple(memories), "forget", "Forgotten")
 
 
 @click.command()

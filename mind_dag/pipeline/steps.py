@@ -68,9 +68,9 @@ STEPS: tuple[Step, ...] = (
             Builder("extract.entities:build_note_checksums", "note_checksums"),
             Builder("extract.entities:build_entities", "entities", "project_state"),
         ),
-        settings=_configs,
-        version=2,
-        sources=("settings",),
+        settings=lambda run: (_configs(run), run.verdicts),
+        version=3,
+        sources=("verdicts", "settings"),
     ),
     Task(
         "notes_feedback",
@@ -188,6 +188,7 @@ STEPS: tuple[Step, ...] = (
         builders=(Builder("render.block:build_blocks", "documents"),),
         settings=lambda run: (run.look(project_setups), global_gotchas(run), run.today, run.zone),
         sources=("projects", "instructions", "settings"),
+        version=2,
     ),
     Task(
         "instruction_files",
@@ -271,7 +272,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("raw_events", "entities", "memories", "evidence", "claude_md"),
         builders=(Builder("render.hook_pages.build:build_pages", "documents"),),
         settings=page_settings,
-        version=3,
+        version=4,
         sources=("settings",),
     ),
     Task(

@@ -1,4 +1,4 @@
-"""Deleting a rule from the block by hand counts as `forget`. A checkout or a stale editor buffer does not."""
+"""Deleting a line from the block by hand counts as `forget`. A checkout or a stale editor buffer does not."""
 
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -31,8 +31,10 @@ def forget_deleted_rules(run: Run) -> None:
         forget_deleted_rules(run)
         return
 
-    from mind_dag.stages.memory.review import list_memories, verdict_on
-    from mind_dag.stages.render.sections import rule_line
+    from mind_dag.stages.extract.entities import is_about
+    from mind_dag.stages.memory.review import forgetting, list_memories, verdict_on
+    from mind_dag.stages.render.sections import rule_line, tells
+    from mind_dag.store.rows import EntityRow, rows_of
 
     run.reload_verdicts()
     forgotten_at = {verdict.memory_id: verdict.at for verdict in run.verdicts if verdict.action == "forget"}
@@ -48,6 +50,14 @@ def forget_deleted_rules(run: Run) -> None:
             run.reporter.warn(
                 f"{path}: a rule was deleted by hand, so it is forgotten (`mind undo {memory['memory_id']}`)"
             )
+    for (project, line), path in deleted.items():
+        told = [
+            entity for entity in rows_of(snapshot.read("entities", [project]), EntityRow) if tells(line[2:], entity)
+        ]
+        if told and not any(is_about(verdict, told[0]) for verdict in run.verdicts):
+            entity_id = told[0]["entity_id"]
+            verdicts.append(replace(forgetting(told[0], via="block"), id=digest(entity_id, _saved_at(path))))
+            run.reporter.warn(f"{path}: a line was deleted by hand, so it is forgotten (`mind undo {entity_id}`)")
     add_verdicts(run.home, verdicts)
     run.reload_verdicts()
 

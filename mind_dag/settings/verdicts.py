@@ -19,6 +19,8 @@ from mind_dag.store import Store
 # The `source` of events made from texts that were handed over.
 SOURCE = "mind"
 MAX_TEXT = 1000
+# In front of the `kind` of a verdict on an entity from notes, comments or commits, and followed by its type.
+NOTED = "noted_"
 
 Action = Literal["remember", "suggest", "accept", "edit", "forget", "pin", "unpin", "keep_both", "tag", "undo"]
 

@@ -14,12 +14,12 @@ MAX_COMMITS = 5000
 
 
 def refs_signature(project: Path) -> str | None:
-    """Changes when a commit is made or fetched into a branch, without the cost of running git."""
+    """Changes when a branch moves or goes, without the cost of running git."""
     if not (found := git_of(project)):
         return None
     _, own, common = found
     paths = [f"{own}/HEAD", f"{common}/packed-refs", f"{common}/reftable/tables.list"]
-    for folder, _, names in os.walk(f"{common}/refs/heads"):
+    for folder, _, names in (*os.walk(f"{common}/refs/heads"), *os.walk(f"{common}/refs/remotes")):
         paths += [os.path.join(folder, name) for name in names]
     return digest([(path, signature(path)) for path in sorted(paths)])
 

@@ -1,11 +1,14 @@
 """`entities` and `project_state`, from notes, code comments and commits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import polars as pl
 
 from mind_dag.core.files import digest, is_garbled
 from mind_dag.settings.config import Parser
+from mind_dag.settings.verdicts import NOTED, Verdict
+from mind_dag.sources.abandoned import ABANDONED
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import Frames, Plan, Tables, by_shard
 from mind_dag.store.schemas import SHARD, Row
@@ -13,7 +16,9 @@ from mind_dag.store.transaction import frame_of, row_sums
 
 # Below this an entity is a guess from prose: it can be queried, but no agent is told it.
 SURE = 0.5
-_WRITTEN = pl.col("source").is_in(["notes", "comments", "git"])
+# It can still be looked up, and is told nowhere.
+_FORGOTTEN = {"status": "forgotten", "confidence": 0.0}
+_WRITTEN = pl.col("source").is_in(["notes", "comments", "git"]) & ~pl.col("kind").str.starts_with(ABANDONED)
 
 
 def build_note_checksums(run: Run, tables: Tables) -> Plan:
@@ -32,12 +37,28 @@ def build_entities(run: Run, tables: Tables) -> Plan:
         states: list[Row] = []
         written = tables.read("raw_events", shards, where=_WRITTEN).sort("ts", "event_id")
         for (project,), events in written.group_by(SHARD, maintain_order=True):
-            entities += _entities(events, run.config_for(str(project)).parser, states)
+            found = _entities(events, run.config_for(str(project)).parser, states)
+            entities += (row | _FORGOTTEN if any(is_about(v, row) for v in forgotten) else row for row in found)
         return {"entities": frame_of("entities", entities), "project_state": frame_of("project_state", states)}
 
+    forgotten = [verdict for verdict in run.verdicts if verdict.kind.startswith(NOTED)]
     checksums = tables.versions("note_checksums")
-    basis = {shard: (checksum, run.config_for(shard).parser, run.zone) for shard, checksum in checksums.items()}
+    basis = {
+        shard: (checksum, run.config_for(shard).parser, run.zone, forgotten) for shard, checksum in checksums.items()
+    }
     return Plan(basis, build, tables.shard_sizes("raw_events"))
+
+
+def is_about(verdict: Verdict, entity: Mapping[str, Any]) -> bool:
+    """By its title, since an entity's id changes when its line moves or its commit is rebased."""
+    if verdict.kind != NOTED + entity["type"] or verdict.text.casefold() != " ".join(
+        entity["title"].casefold().split()
+    ):
+        return False
+    # A problem or a step that is noted again later is a new one.
+    if entity["type"] in ("issue", "next") and entity["day"] and entity["day"] > verdict.at.astimezone().date():
+        return False
+    return verdict.project == entity["project"] or any(quote.event_id == entity["event_id"] for quote in verdict.quotes)
 
 
 def _entities(events: pl.DataFrame, parser: Parser, states: list[Row]) -> Iterator[Row]:

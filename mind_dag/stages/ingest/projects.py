@@ -11,12 +11,13 @@ from msgspec import Struct
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, signature
 from mind_dag.settings.registry import Project
-from mind_dag.sources import code_files, commits, notes
+from mind_dag.sources import abandoned, code_files, commits, notes
 from mind_dag.sources.items import Event, Problem
-from mind_dag.stages.ingest.shards import MIRROR, mirror_shard, place_of, record_shard
+from mind_dag.stages.ingest.shards import MIRROR, destination, mirror_shard, place_of, record_shard
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot, Transaction
 from mind_dag.store.rows import RecordRow, rows_of
+from mind_dag.store.schemas import SHARD
 
 if TYPE_CHECKING:
     from mind_dag.stages.ingest.sink import Sink
@@ -31,6 +32,8 @@ class Seen(Struct, omit_defaults=True):
     refs: str | None = None
     tips: list[str] = []
     faulty: list[str] = []
+    # Commits that no branch holds, and whose work was found in one that a branch does.
+    squashed: list[str] = []
 
 
 def look(project: Project) -> Seen:
@@ -59,7 +62,9 @@ def changed_projects(run: Run, snapshot: Snapshot) -> dict[str, Seen | None]:
 
 def read_projects_again(transaction: Transaction) -> None:
     held = transaction.state(_STATE, dict[str, Seen])
-    transaction.put_state(_STATE, {path: Seen(faulty=seen.faulty) for path, seen in held.items()})
+    transaction.put_state(
+        _STATE, {path: Seen(faulty=seen.faulty, squashed=seen.squashed) for path, seen in held.items()}
+    )
 
 
 def ingest_projects(run: Run, sink: Sink, changed: dict[str, Seen | None]) -> None:
@@ -72,7 +77,7 @@ def ingest_projects(run: Run, sink: Sink, changed: dict[str, Seen | None]) -> No
             faults: dict[str, list[Problem]] = {file: [] for file in before.faulty}
             if now and project:
                 mirrored += _mirror(project, sink, faults, scan_code=run.full or now.code != before.code)
-                _add_commits(project, sink, faults, before, now)
+                _add_commits(run, project, sink, faults, before, now)
                 now.faulty = sorted(file for file, found in faults.items() if found)
                 held[path] = now
             for file, found in faults.items():
@@ -136,13 +141,17 @@ def _mirror(project: Project, sink: Sink, faults: dict[str, list[Problem]], *, s
     return [row | {"shard": shard} for row in rows]
 
 
-def _add_commits(project: Project, sink: Sink, faults: dict[str, list[Problem]], before: Seen, now: Seen) -> None:
+def _add_commits(
+    run: Run, project: Project, sink: Sink, faults: dict[str, list[Problem]], before: Seen, now: Seen
+) -> None:
     root = Path(project.path)
-    now.tips = before.tips
+    now.tips, now.squashed = before.tips, before.squashed
 
     def read() -> Iterable[Event | Problem]:
         tips = commits.branch_tips(root)
-        yield from commits.read_commits(root, tips, before.tips)
+        found = list(commits.read_commits(root, tips, before.tips))
+        now.squashed = _mark_abandoned(run, project, sink.transaction, tips, found, before.squashed)
+        yield from found
         now.tips = tips
 
     if now.refs and (now.refs != before.refs or str(root / ".git") in before.faulty):
@@ -150,3 +159,23 @@ def _add_commits(project: Project, sink: Sink, faults: dict[str, list[Problem]],
             sink.expect_repeats([record_shard(project.path, project.path, "git", "")])
         for row in _rows(project, "git", root / ".git", read(), faults) or []:
             sink.add("records", row)
+
+
+def _mark_abandoned(
+    run: Run, project: Project, store: Transaction, tips: list[str], found: list[Event | Problem], squashed: list[str]
+) -> list[str]:
+    """The mark is kept in the record, since git prunes what it rests on. Returns the commits that were squashed."""
+    import polars as pl
+
+    shards = [shard for shard in store.versions("records") if destination(shard, run.resolver)[1] == project.path]
+    is_commit, is_marked = pl.col("source") == "git", pl.col("kind").str.starts_with(abandoned.ABANDONED)
+    stored = store.read("records", shards, where=is_commit)
+    standing = set(stored.filter(~is_marked)["source_id"]).difference(squashed)
+    lost, carried = abandoned.lost_commits(Path(project.path), standing, tips) if standing and tips else (set(), set())
+    # One that is read again is on a branch again, and is stored anew.
+    back = is_marked & pl.col("source_id").is_in([item.source_id for item in found if isinstance(item, Event)])
+    gone = ~is_marked & pl.col("source_id").is_in(list(lost))
+    if stored.filter(back | gone).height:
+        store.delete("records", is_commit & pl.col(SHARD).is_in(shards) & (back | gone), store.parts("records", shards))
+        store.append("records", stored.filter(gone).with_columns(kind=abandoned.ABANDONED + pl.col("kind")))
+    return sorted({*squashed, *carried})

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from mind_dag.core.errors import MindError
-from mind_dag.settings.verdicts import Action, Quote, Verdict, add_verdicts, new_verdict
+from mind_dag.settings.verdicts import NOTED, Action, Quote, Verdict, add_verdicts, new_verdict
+from mind_dag.stages.extract.entities import is_about
 from mind_dag.stages.kinds import OBSERVED
 from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.run import Run
@@ -164,7 +165,9 @@ def decide(
 def undo_last(run: Run, shown_id: str | None = None) -> Verdict:
     """Take back the latest verdict, or the latest on one memory."""
     verdicts = run.verdicts
-    if shown_id:
+    if shown_id and (entity := entity_named(run, shown_id)):
+        verdicts = [verdict for verdict in verdicts if is_about(verdict, entity)]
+    elif shown_id:
         cited = evidence_for(run.store.snapshot(), require_memory(run, shown_id)["memory_id"])
         events = {citation.event["event_id"] for citation in cited}
         verdicts = [verdict for verdict in verdicts if any(quote.event_id in events for quote in verdict.said)]
@@ -177,6 +180,33 @@ def undo_last(run: Run, shown_id: str | None = None) -> Verdict:
 def find_entity(snapshot: Snapshot, id_start: str) -> EntityRow | None:
     entities = snapshot.read("entities", where=pl.col("entity_id").str.starts_with(id_start))
     return next(iter(rows_of(entities.sort("entity_id").head(1), EntityRow)), None)
+
+
+def entity_named(run: Run, shown_id: str) -> EntityRow | None:
+    """The entity that an id stands for, if it is no memory's. One that was forgotten is found after its line moved."""
+    if find_memory(run, shown_id):
+        return None
+    entities = run.store.snapshot().read("entities").sort("entity_id")
+    fitting = entities.filter(pl.col("entity_id").str.starts_with(shown_id))
+    if len(ids := fitting["entity_id"].unique().sort()) > 1:
+        raise MindError(f"{shown_id} could be any of {', '.join(ids.head(6))}")
+    verdicts = [verdict for verdict in run.verdicts if verdict.memory_id.startswith(shown_id)]
+    moved = (
+        e for e in rows_of(entities.filter(status="forgotten"), EntityRow) if any(is_about(v, e) for v in verdicts)
+    )
+    return next(iter(rows_of(fitting, EntityRow)), None) or next(moved, None)
+
+
+def forgetting(entity: EntityRow, via: str = "") -> Verdict:
+    return new_verdict(
+        "forget",
+        entity["title"],
+        kind=NOTED + entity["type"],
+        quotes=[Quote(entity["event_id"], entity["title"])],
+        memory_id=entity["entity_id"],
+        project=entity["project"],
+        via=via,
+    )
 
 
 def find_words(snapshot: Snapshot, shown_id: str) -> tuple[RecordRow, str] | None:

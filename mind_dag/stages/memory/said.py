@@ -6,6 +6,7 @@ from dataclasses import fields
 import polars as pl
 from msgspec.structs import asdict
 
+from mind_dag.settings.verdicts import NOTED
 from mind_dag.stages.extract.grounding import GIVEN, facet_id, is_owners
 from mind_dag.stages.kinds import DESCRIPTIVE_KINDS, OBSERVABLE_KINDS, OBSERVED, PERSONAL_KINDS, scope_of
 from mind_dag.stages.memory.lines import Line
@@ -55,7 +56,7 @@ def held_by_verdicts(run: Run, tables: Tables) -> dict[str | None, list[Statemen
     quoted = [
         (verdict, quote.event_id, quote.quote)
         for verdict in run.verdicts
-        if not verdict.memory_id.startswith(PROMOTED)
+        if not (verdict.memory_id.startswith(PROMOTED) or verdict.kind.startswith(NOTED))
         for quote in verdict.said
     ]
     if not quoted:

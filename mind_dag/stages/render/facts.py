@@ -10,6 +10,7 @@ from mind_dag.hosts import EDIT_TOOLS
 from mind_dag.stages.extract.entities import SURE
 from mind_dag.stages.extract.habits.stage import roots_of
 from mind_dag.stages.extract.sensitive import touches_private_life
+from mind_dag.stages.render.agreement import agreeing, banned_programs, runs_one_of
 from mind_dag.store import Snapshot
 from mind_dag.store.rows import EntityRow, HabitRow, MemoryRow, ProjectStateRow, SessionRow
 
@@ -46,6 +47,12 @@ def gather(snapshot: Snapshot, projects: list[str]) -> dict[str, Facts]:
     ):
         for row in snapshot.read(table, projects, where=where).sort(order).iter_rows(named=True):
             getattr(facts[row["project"]], table).append(row)
+    for known in facts.values():
+        known.memories, known.entities = agreeing(known.memories, known.entities)
+        banned = banned_programs(known.memories) if known.habits else set()
+        known.habits = [
+            habit for habit in known.habits if not runs_one_of(habit["instead"] or habit["command"], banned)
+        ]
     threads = snapshot.read("threads", where=pl.col("turn_count") > 0).select("thread_id", "title", "branch")
     relevant = (pl.col("role") == "user") | (pl.col("kind") == "recap")
     events = snapshot.read("raw_events", projects, where=relevant).join(threads, on="thread_id")

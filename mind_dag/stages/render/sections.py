@@ -42,6 +42,18 @@ def _stated(entity: EntityRow, joiner: str) -> str:
     return f"{inline(entity['title'], 200)}{reason}{where}"
 
 
+def tells(line: str, entity: EntityRow) -> bool:
+    """Whether a line of the block is this entity's."""
+    if entity["type"] in ("issue", "next"):
+        stated = _stated(entity, " — ") if entity["type"] == "issue" else inline(entity["title"], 200)
+        return line.startswith(f"⚠ {stated} — ")
+    return line == (_decided(entity) if entity["type"] == "decision" else _stated(entity, " → "))
+
+
+def _decided(decision: EntityRow) -> str:
+    return _stated(decision, " — why: ") + (f" ({decision['day']})" if decision["day"] else "")
+
+
 def rule_line(memory: MemoryRow) -> str:
     return ("Observed: " if is_observation(memory) else "") + inline(memory["text"], 280)
 
@@ -109,7 +121,7 @@ def project_state(facts: Facts, setup: ProjectSetup) -> Iterator[str]:
 
 def recent_decisions(facts: Facts) -> Iterator[str]:
     for decision in _newest_first(entity for entity in facts.entities if entity["type"] == "decision"):
-        yield _stated(decision, " — why: ") + (f" ({decision['day']})" if decision["day"] else "")
+        yield _decided(decision)
 
 
 def open_loops(facts: Facts, setup: ProjectSetup, today: date) -> Iterator[str]:

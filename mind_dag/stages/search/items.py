@@ -91,7 +91,9 @@ def _events(snapshot: Snapshot, shards: list[str]) -> pl.DataFrame:
 
 
 def _entities(snapshot: Snapshot, shards: list[str]) -> pl.DataFrame:
-    entities = snapshot.read("entities", shards).sort("entity_id", "status")
+    entities = snapshot.read("entities", shards, where=pl.col("status").ne_missing("forgotten")).sort(
+        "entity_id", "status"
+    )
     text = pl.concat_str(pl.concat_str("type", "title", separator=": "), "reasoning", separator=". ", ignore_nulls=True)
     # Noon falls on the same local day in nearly every zone.
     noon = pl.col("day").cast(pl.Datetime("us")).dt.replace_time_zone("UTC") + pl.duration(hours=12)

@@ -14,7 +14,9 @@ from mind_dag.store.schemas import SHARD
 _IN_CONVERSATION = ~pl.col("source").is_in(WRITTEN)
 IS_TURN = pl.col("role") == "user"
 # Notes carry the time of their last save, which moves; titles and recaps are written while the user is away.
-IS_ACTIVITY = ((pl.col("role") != "system") & _IN_CONVERSATION) | pl.col("kind").is_in(["commit", "save"])
+IS_ACTIVITY = ((pl.col("role") != "system") & _IN_CONVERSATION) | pl.col("kind").is_in(
+    ["commit", "abandoned_commit", "save"]
+)
 _SPAN = {"started_at": pl.col("ts").min(), "ended_at": pl.col("ts").max(), "event_count": pl.len()}
 
 

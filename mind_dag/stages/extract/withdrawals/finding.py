@@ -60,7 +60,7 @@ def _withdrawals(text: str) -> tuple[Withdrawal, ...]:
     prose, found = prose_of(text), list[Withdrawal]()
     for number, span in enumerate(() if prose.templated else prose.sentences):
         for withdrawal in _in_sentence(span.of(text)):
-            if withdrawal.reach is Reach.LAST and number:
+            if withdrawal.reach is Reach.LAST and number and not withdrawal.follows:
                 before = prose.sentences[number - 1]
                 together = [w for w in _in_sentence(text[before.start : span.end]) if w.subject and w not in found]
                 found.append(together[-1] if together else withdrawal._replace(follows=before.of(text)))

@@ -8,9 +8,13 @@ import polars as pl
 
 from mind_dag.core.home import HOOK_INDEX_PAGE, HOOK_USER_PAGE, HOOKS_FOLDER
 from mind_dag.stages.extract.entities import SURE
+from mind_dag.stages.kinds import OBSERVED
 from mind_dag.stages.memory.compare import compare
+from mind_dag.stages.memory.frames import USER_SHARD
 from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.memory.review import is_observation
+from mind_dag.stages.memory.statements import TopicIndex
+from mind_dag.stages.render.agreement import MOST_DECISIONS, agreeing, clash, unopposed
 from mind_dag.stages.render.hook_pages.audience import private_memories
 from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
 from mind_dag.stages.render.hook_pages.pages import FORMAT, Index, Item, Page
@@ -20,7 +24,7 @@ from mind_dag.stages.render.sections import rule_line
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import DOCUMENT_SHARDS, Frames, Plan, Tables
 from mind_dag.store import Snapshot
-from mind_dag.store.rows import MemoryRow, rows_of
+from mind_dag.store.rows import EntityRow, MemoryRow, rows_of
 from mind_dag.store.schemas import SHARD, Row
 from mind_dag.store.transaction import frame_of
 
@@ -87,10 +91,15 @@ def _project_pages(snapshot: Snapshot, projects: list[str], with_block: set[str]
     settled = (pl.col("type") == "issue") & ~pl.col("status").is_in(["open", "blocked"])
     items: dict[str, list[Item]] = defaultdict(list)
     evidence = snapshot.read("evidence", projects)
-    for (project,), memories in snapshot.read("memories", projects, where=_ACTIVE).group_by("project"):
-        items[project] += _memory_items(memories, evidence.filter(pl.col("project") == project))
-    for (project,), entities in snapshot.read("entities", projects, where=noted & ~settled).group_by("project"):
-        items[project] += _entity_items(entities)
+    memories = snapshot.read("memories", projects, where=_ACTIVE).sort("memory_id")
+    entities = snapshot.read("entities", projects, where=noted & ~settled).sort("day", "source_line", "entity_id")
+    of_user = rows_of(snapshot.read("memories", [USER_SHARD], where=_ACTIVE), MemoryRow)
+    for project in sorted({*memories["project"], *entities["project"]}):
+        said, written = memories.filter(project=project), entities.filter(project=project)
+        told, kept = agreeing(unopposed(rows_of(said, MemoryRow), of_user), rows_of(written, EntityRow))
+        said = said.filter(pl.col("memory_id").is_in([memory["memory_id"] for memory in told]))
+        items[project] += _memory_items(said, evidence.filter(pl.col("project") == project))
+        items[project] += _entity_items(written.filter(pl.col("entity_id").is_in([e["entity_id"] for e in kept])))
     typed = snapshot.read(
         "raw_events", list(items), columns=["project", "ts", "event_id", "text"], where=pl.col("role") == "user"
     )
@@ -101,6 +110,15 @@ def _project_pages(snapshot: Snapshot, projects: list[str], with_block: set[str]
     for project in projects:
         weigh(items[project], prompts.get(project, []))
         yield project, Page(block=blocks.get(project, ""), items=items[project])
+
+
+def _owners_lines(snapshot: Snapshot) -> list[tuple[str, str]]:
+    """What the owner said or decided in each project."""
+    own = _ACTIVE & pl.col("project").is_not_null() & ((pl.col("origin") != OBSERVED) | pl.col("confirmed"))
+    decided = snapshot.read("entities", where=(pl.col("type") == "decision") & (pl.col("confidence") >= SURE))
+    latest = decided.sort("day", "source_line", "entity_id").group_by("project").tail(MOST_DECISIONS)
+    said = snapshot.read("memories", columns=["project", "text"], where=own)
+    return sorted([*said.iter_rows(), *latest.select("project", "title").iter_rows()])
 
 
 def _user_page(snapshot: Snapshot) -> Page:
@@ -120,6 +138,14 @@ def _user_page(snapshot: Snapshot) -> Page:
     ):
         for item in items:
             if project not in item["known_in"] and compare(text, item["words"]) == "same":
+                item["known_in"].append(project)
+    # What holds in one project goes before what holds in general.
+    index = TopicIndex()
+    for number, item in enumerate(items):
+        index.add(number, item["words"])
+    for project, text in _owners_lines(snapshot):
+        for item in (items[number] for number in index.alike(text)):
+            if project not in item["known_in"] and clash(item["words"], text):
                 item["known_in"].append(project)
     weigh(items, [])
     return Page(block="", items=items)
@@ -158,8 +184,9 @@ def build_pages(run: Run, tables: Tables) -> Plan:
             pages += [(HOOK_INDEX_PAGE, None, index), (HOOK_USER_PAGE, None, _user_page(tables))]
         return {"documents": frame_of("documents", _rows(run, pages))}
 
+    of_user = tables.read("memories", [USER_SHARD], where=_ACTIVE)["text"].sort().to_list()
     basis: dict[str, object] = {
-        _SHARDS + path: (tables.versions_of(path, *_INPUTS), block_of[path], run.home) for path in projects
+        _SHARDS + path: (tables.versions_of(path, *_INPUTS), block_of[path], of_user, run.home) for path in projects
     }
     basis[_SHARDS] = [tables.version(table) for table in _INPUTS], index, run.home
     return Plan(basis, build, {_SHARDS + path: size for path, size in tables.shard_sizes("raw_events").items()})
