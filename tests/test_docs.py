@@ -23,7 +23,7 @@ def test_generated_pages_are_current(name):
 
 def test_the_configuration_page_shows_every_default():
     shown = tomllib.loads(re.search(r"```toml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.S)[1])
-    shown["context"]["targets"] = None
+    shown["context"]["targets"] = shown["extract"]["batch_tokens"] = None
     assert shown == msgspec.json.decode(msgspec.json.encode(Config()))
 
 

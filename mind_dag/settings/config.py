@@ -73,10 +73,15 @@ class Extract(Struct, frozen=True):
     url: str = ""
     api_key_env: str = ""
     exchange_dir: str = ""
-    batch_tokens: Annotated[int, Meta(ge=200, le=200_000)] = 12_000
+    batch_tokens: Annotated[int, Meta(ge=200, le=200_000)] | None = None
     concurrency: Annotated[int, Meta(ge=1, le=32)] = 2
     timeout_seconds: Span = 300
     daily_token_budget: Annotated[int, Meta(ge=0)] = 500_000
+
+    def batch_limit(self, *, digests: bool) -> int:
+        """The most tokens of data in a prompt. A model that the user runs may have a small context."""
+        roomy = digests and self.backend not in ("command", "openai", "transformers")
+        return self.batch_tokens or (24_000 if roomy else 12_000)
 
 
 class Search(Struct, frozen=True):

@@ -15,6 +15,7 @@ from mind_dag.store.transaction import frame_of
 DAYS_SHARD = "days"
 _CHUNK = [SHARD, "chunk_id"]
 _COLUMNS = [*_CHUNK, "project", "event_id", "speaker", "text", "ts", "position"]
+_RETRY_WITHIN = 4
 _SPEAKERS = {"plan": Speaker.PLAN, "summary": Speaker.SUMMARY, "answer": Speaker.PICKED}
 
 
@@ -52,12 +53,12 @@ def _spoken(tables: Tables, shards: list[str]) -> pl.DataFrame:
 
 
 def _commands(tables: Tables, shards: list[str]) -> pl.DataFrame:
-    """Each failure that left a message, and the next command that worked."""
+    """Each failure that left a message, and the next few commands that worked."""
     ran = pl.col("command").is_not_null() & (pl.col("error").is_not_null() | (pl.col("outcome") == "ok"))
     actions = tables.read("actions", shards, where=ran).sort("ts", "position", "action_id")
     failed = pl.col("error").is_not_null()
     return (
-        actions.filter(failed | failed.shift().over("thread_id"))
+        actions.filter(pl.any_horizontal(failed.shift(n).over("thread_id") for n in range(_RETRY_WITHIN + 1)))
         .with_columns(
             chunk_id="thread_id",
             event_id="action_id",
@@ -94,7 +95,7 @@ def _digested(tables: Tables, shards: list[str], rows: pl.DataFrame) -> Frames:
     digests: list[DigestRow] = []
     lines: list[DigestEntryRow] = []
     for (shard, chunk), own in grown.group_by(_CHUNK, maintain_order=True):
-        entries = list(entries_of(Entry(*row) for row in own.select(Entry._fields).iter_rows()))
+        entries = list(entries_of([Entry(*row) for row in own.select(Entry._fields).iter_rows()]))
         lines += [
             DigestEntryRow(shard=shard, chunk_id=chunk, number=n, event_id=event, speaker=speaker, text=text, ts=ts)
             for n, (event, speaker, text, ts) in enumerate(entries)

@@ -1,12 +1,12 @@
 """What of a conversation goes into its digest: the owner's words, what they answer, and what failed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from mind_dag.core.markdown import typed_fences, without
+from mind_dag.stages.extract.gist import gist
 from mind_dag.stages.extract.shorten import GAP, shorten
 
 
@@ -27,10 +27,12 @@ TYPED = (Speaker.USER, Speaker.INTERJECTION)
 OWNER = (*TYPED, Speaker.PICKED)
 
 _TURN_TOKENS = 240
-# How many characters are kept from the start and from the end.
-_KEPT = {Speaker.AGENT: (260, 300), Speaker.PICKED: (250, 250), Speaker.PLAN: (800, 0), Speaker.SUMMARY: (500, 300)}
+# How many characters are kept of what is not typed. A short answer needs more of what it answers.
+_KEPT = {Speaker.AGENT: 290, Speaker.PLAN: 700, Speaker.SUMMARY: 700}
+_SHORT_ANSWER, _BEFORE_A_SHORT_ANSWER, _PICKED = 50, 420, 250
 _COMMAND, _ERROR = 140, 200
 _FAILURES_IN_A_TURN = 4
+_WORD = re.compile(r"[A-Za-z][\w.-]+")
 _VARYING = re.compile(r"\S*[/\\\d]\S*")
 
 
@@ -42,33 +44,40 @@ class Entry(NamedTuple):
     ts: datetime
 
 
-def entries_of(conversation: Iterable[Entry]) -> Iterator[Entry]:
+def entries_of(conversation: Sequence[Entry]) -> Iterator[Entry]:
     """Cuts each down. A failure that was met before in the conversation is left out, with what worked after it."""
     seen: set[str] = set()
-    failures, after_failure = 0, False
-    for entry in conversation:
+    failures, failed_words = 0, set[str]()
+    for entry, following in zip(conversation, [*conversation[1:], None], strict=True):
         if entry.speaker == Speaker.FAILED:
             command, _, error = entry.text.partition("\0")
             shape = _VARYING.sub("", error)
-            after_failure = shape not in seen and failures < _FAILURES_IN_A_TURN
-            if after_failure:
+            if shape not in seen and failures < _FAILURES_IN_A_TURN:
                 seen.add(shape)
-                failures += 1
+                failures, failed_words = failures + 1, _words(command)
                 yield entry._replace(text=f"{_ends(command, _COMMAND, 0)}\n{_ends(error, _ERROR, 0)}")
         elif entry.speaker == Speaker.WORKED:
-            if after_failure:
+            # Another try at the same thing, not a look around.
+            if failed_words and 3 * len(failed_words & _words(entry.text)) >= min(len(failed_words), 6):
+                failed_words = set()
                 yield entry._replace(text=_ends(entry.text, _COMMAND, 0))
-            after_failure = False
         elif entry.speaker in TYPED:
             failures = 0
             yield entry._replace(text=shorten(entry.text, _TURN_TOKENS))
+        elif entry.speaker == Speaker.PICKED:
+            yield entry._replace(text=_ends(entry.text, _PICKED, _PICKED))
         else:
-            prose = without(entry.text, typed_fences(entry.text), f" {GAP} ")
-            yield entry._replace(text=_ends(prose, *_KEPT[Speaker(entry.speaker)]))
+            answered = bool(following and following.speaker in TYPED and len(following.text) <= _SHORT_ANSWER)
+            kept = max(_KEPT[Speaker(entry.speaker)], _BEFORE_A_SHORT_ANSWER * answered)
+            yield entry._replace(text=gist(entry.text, kept, answered=answered))
+
+
+def _words(command: str) -> set[str]:
+    """Without what only trims its output."""
+    return set(_WORD.findall(command.partition("|")[0]))
 
 
 def _ends(text: str, first: int, last: int) -> str:
-    """An agent says what it found at the start, and what it proposes or asks at the end."""
     text = " ".join(text.split())
     if len(text) <= first + last + 20:
         return text

@@ -55,8 +55,8 @@ class Calls(Generic[T]):
     @property
     def limit(self) -> int:
         """The most tokens of items in a batch. One larger than a whole day's budget would wait for ever."""
-        most = max(200, self._settings.daily_token_budget // 8) if self._budget else self._settings.batch_tokens
-        return min(self._settings.batch_tokens, most)
+        limit = self._settings.batch_limit(digests=self._form.fence != "turns")
+        return min(limit, max(200, self._settings.daily_token_budget // 8)) if self._budget else limit
 
     def earlier_batches(self) -> Iterator[Batch]:
         return filter(None, map(self._form.batch_in, self._backend.earlier_prompts()))

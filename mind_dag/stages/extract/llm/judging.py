@@ -49,7 +49,7 @@ def ask(
 def estimate_tokens(turns: Sequence[Turn], prompts: Sequence[Prompt], settings: Extract) -> int:
     """About how many prompt tokens `ask` would send."""
     form = _form(prompts)
-    batches = pack(list(_items(turns)[0]), settings.batch_tokens) if prompts else []
+    batches = pack(list(_items(turns)[0]), settings.batch_limit(digests=False)) if prompts else []
     return sum(count_tokens(form.render(batch)) for batch, _ in batches)
 
 

@@ -52,13 +52,19 @@ def ask(
 
 def calls_for(segments: Sequence[Segment], settings: Extract) -> list[list[Segment]]:
     by_item = _items(segments)
-    return [[s for line in batch for s in by_item[line]] for batch, _ in pack(list(by_item), settings.batch_tokens)]
+    return [
+        [s for line in batch for s in by_item[line]]
+        for batch, _ in pack(list(by_item), settings.batch_limit(digests=True))
+    ]
 
 
 def estimate_tokens(segments: Sequence[Segment], prompts: Sequence[Prompt], settings: Extract) -> int:
     """About how many prompt tokens `ask` would send."""
     form = _form(prompts)
-    return sum(count_tokens(form.render(batch)) for batch, _ in pack(list(_items(segments)), settings.batch_tokens))
+    return sum(
+        count_tokens(form.render(batch))
+        for batch, _ in pack(list(_items(segments)), settings.batch_limit(digests=True))
+    )
 
 
 def _form(prompts: Sequence[Prompt]) -> Form:
