@@ -294,6 +294,7 @@ class FacetRow(_Sharded):
     backend: str
     origin: str
     needs_review: bool | None
+    folder: str | None
 
 
 @_table("action_facets")
@@ -327,6 +328,7 @@ class MemoryRow(_Sharded):
     omitted_kind: str | None
     omitted_for: str | None
     worth: float | None
+    folder: str | None
 
 
 @_table("evidence")

@@ -1,6 +1,7 @@
 """`facets` and `analysis_runs`. What a model has read gets its findings, and the rest the local judge's."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 
 import msgspec
 import polars as pl
@@ -11,6 +12,7 @@ from mind_dag.stages.extract.chunks import TypedTurn, chunk_of, kinds_for, typed
 from mind_dag.stages.extract.claims import Cite, Claim
 from mind_dag.stages.extract.grounding import GIVEN, facet_id, facets_of
 from mind_dag.stages.extract.judgements import local_judgements, local_version
+from mind_dag.stages.extract.places import Places
 from mind_dag.stages.extract.standing import Standing, standing_replies
 from mind_dag.stages.extract.turns import Judgement, Turn
 from mind_dag.stages.kinds import PERSONAL_KINDS
@@ -48,7 +50,10 @@ def build_facets(run: Run, tables: Tables) -> Plan:
             mined = mining.mine(run, tables, shards)
             claims += [(c, "local") for c in mined if not any(cite.event_id in read.versions for cite in c.cites)]
         events = cited_events(tables, {cite.event_id for claim, _ in claims for cite in claim.cites}, shards)
-        facets = _distinct(facet for claim, backend in claims for facet in facets_of(claim, events, agents, backend))
+        places = cache(partial(Places, tables))
+        facets = _distinct(
+            facet for claim, backend in claims for facet in facets_of(claim, events, agents, backend, places)
+        )
         return {
             "facets": frame_of("facets", (f for f in facets if events[f["event_id"]]["kind"] != ACTION)),
             "action_facets": frame_of("action_facets", (f for f in facets if events[f["event_id"]]["kind"] == ACTION)),
@@ -110,6 +115,9 @@ def _given(tables: Tables, shards: list[str]) -> Iterator[Claim]:
     for event in rows_of(tables.read("raw_events", shards, where=kinds), EventRow):
         text, own = event["text"], event["role"] == "user"
         found = [f.facet_type for f in local.judge([Turn("", text)])[0].findings if f.facet_type in PERSONAL_KINDS]
+        if own and event["project"]:
+            # Given in a project, it is about that project unless it is plainly about a person.
+            found = [kind] if (kind := local.personal_type(text)) else []
         if event["kind"] == "agent_memory_of_user":
             found.append("self_knowledge")
         kind = found[0] if found else "workspace_convention" if event["project"] else "self_preference"

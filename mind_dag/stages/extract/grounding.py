@@ -1,12 +1,14 @@
 """From claims to facets. Whichever judge made a claim, its quotes are looked up and its standing is decided here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from mind_dag.core.files import digest, is_garbled
 from mind_dag.sources.channels import PERSONAL
 from mind_dag.stages.extract import local
 from mind_dag.stages.extract.claims import Claim
+from mind_dag.stages.extract.folders import folder_of, naming, sentences_around, spelt_out
 from mind_dag.stages.extract.llm.evidence import is_typed, locate
+from mind_dag.stages.extract.places import Places
 from mind_dag.stages.extract.sensitive import is_personal, may_hold_a_credential
 from mind_dag.stages.kinds import KINDS, OBSERVED, scope_of
 from mind_dag.store.rows import EventRow, FacetRow
@@ -26,7 +28,11 @@ def is_owners(event: EventRow) -> bool:
 
 
 def facets_of(
-    claim: Claim, events: Mapping[str, EventRow], agents: Mapping[str, str], backend: str
+    claim: Claim,
+    events: Mapping[str, EventRow],
+    agents: Mapping[str, str],
+    backend: str,
+    places: Callable[[str], Places],
 ) -> Iterator[FacetRow]:
     """One for each quote that is really in its event."""
     cited = [
@@ -58,14 +64,17 @@ def facets_of(
             return
         kind = KINDS["self_knowledge"]
     unsafe = claim.unverified or (pasted and not observed) or (backend != GIVEN and may_hold_a_credential(claim.text))
+    text, folder = claim.text, None
+    if own and not (kind.personal or observed) and (project := first["project"]):
+        text, folder = _placed(text, own, places(project))
     for event, quote in cited:
         agent = agents.get(event["thread_id"])
         yield FacetRow(
             shard=event["shard"],
             facet_id=facet_id(event["event_id"], quote),
             facet_type=kind.name,
-            scope=scope_of(kind.name, agent) if event["project"] or agent else "user",
-            text=claim.text,
+            scope="workspace" if folder else scope_of(kind.name, agent) if event["project"] or agent else "user",
+            text=text,
             quote=quote,
             confidence=claim.confidence,
             status="candidate" if unsafe and claim.status == "active" else claim.status,
@@ -77,4 +86,18 @@ def facets_of(
             backend=backend,
             origin=OBSERVED if observed else "user" if is_owners(event) else "agent",
             needs_review=unsafe,
+            folder=folder,
         )
+
+
+def _placed(text: str, own: list[tuple[EventRow, str]], places: Places) -> tuple[str, str | None]:
+    """The line and its folder. If the line names none, the owner's sentences count where they all agree."""
+    here = places.start_of(own[-1][0]["thread_id"])
+    folder = folder_of(text, here, places.known)
+    if not folder:
+        said = {
+            folder_of(sentences_around(quote, event["text"]), places.start_of(event["thread_id"]), places.known)
+            for event, quote in own
+        }
+        folder = said.pop() if len(said) == 1 else None
+    return naming(spelt_out(text, here), folder), folder

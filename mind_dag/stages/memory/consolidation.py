@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from mind_dag.core.files import digest
 from mind_dag.core.redact import redact
+from mind_dag.stages.extract.folders import holds_everywhere, naming
 from mind_dag.stages.extract.llm import evidence
 from mind_dag.stages.extract.llm.batches import Batch, item
 from mind_dag.stages.extract.llm.failures import BadReply
@@ -75,7 +76,7 @@ def _findings(snapshot: Snapshot, project: str) -> Iterator[Line]:
             rows[0]["text"],
             _STATES.get(rows[0]["status"], "hold"),
             rows[0]["confidence"],
-            tuple(Ground(r["facet_id"], r["event_id"], r["quote"], r["thread_id"], r["ts"], r["origin"]) for r in rows),
+            tuple(msgspec.convert(row, Ground) for row in rows),
             needs_review=any(row["needs_review"] for row in rows),
             withdrawal=rows[0]["status"] == "withdrawal",
         )
@@ -147,7 +148,12 @@ def rows_for(request: Request, changes: list[Change], version: str) -> list[Repl
     for change in changes:
         if parts := [line for n in _positions(change.get("of"), len(request.shown)) for line in left.pop(n, ())]:
             causes = [line for n in _positions(change.get("by"), len(request.shown)) for line in request.shown[n]]
-            made.append(_changed(parts, change, causes, version))
+            folders = dict.fromkeys(part.folder for part in parts)
+            if len(folders.keys() - {None}) < 2:
+                made.append(_changed(parts, change, causes, version))
+            else:  # rules for different folders stay apart, each in its own words
+                alike = [[part for part in parts if part.folder == folder] for folder in folders]
+                made += [_changed(own, change | {"text": None}, causes, version) for own in alike]
     for line in (line for lines in left.values() for line in lines):
         made.append(line if line.version == version or line.state == "reversed" else replace(line, state="hold"))
     # Later than every line that is stored, even if the clock has been put back.
@@ -171,7 +177,7 @@ def _changed(parts: list[Line], change: Change, causes: list[Line], version: str
     text = redact(evidence.one_line(change.get("text")))
     untouched = len(parts) == 1 and base.version == version and not causes
     if text and not untouched and _holds_up(text, parts):
-        line = replace(line, text=text, withdrawal=False)
+        line = replace(line, text=naming(text, line.folder), withdrawal=False)
     kind = KINDS.get(str(change.get("type")))
     if kind and not kind.personal and (kind.observable or not line.observed):
         line = replace(line, kind=kind.name)
@@ -179,10 +185,18 @@ def _changed(parts: list[Line], change: Change, causes: list[Line], version: str
         line = replace(line, worth=evidence.share(change["worth"]))
     state = change["state"] if change.get("state") in get_args(State) else base.state
     if state == "reversed":
-        return _reversed(line, causes)
+        bearing = [c for c in causes if c.folder == line.folder or _reaches(c, line)]
+        if bearing or not causes:
+            return _reversed(line, bearing)
+        state = base.state
     if line.withdrawal:
         state = "hold"
     return replace(line, state="review" if state == "tell" and line.needs_review else state, reversed_by=None)
+
+
+def _reaches(cause: Line, line: Line) -> bool:
+    """Whether what was said of no one folder takes back a folder's line. Nothing reaches out of a folder."""
+    return line.observed or (not cause.folder and (cause.withdrawal or holds_everywhere(cause.last.quote)))
 
 
 def _holds_up(text: str, parts: list[Line]) -> bool:

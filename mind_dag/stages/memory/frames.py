@@ -35,6 +35,7 @@ def frames_of(results: Iterable[Settled]) -> Frames:
                     "scope": best.scope if project or (best.scope == "agent" and one_agent) else "user",
                     "agent": best.agent if one_agent else None,
                     "origin": best.origin,
+                    "folder": best.folder,
                     "confidence": round(memory.confidence, 3),
                     "first_said": min(s.ts for s in said),
                     "last_said": max(s.ts for s in said),

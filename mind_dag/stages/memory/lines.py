@@ -19,7 +19,7 @@ State = Literal["tell", "review", "hold", "reversed"]
 _Time = Annotated[datetime, Meta(tz=True)]
 
 
-class Ground(Struct, frozen=True):
+class Ground(Struct, frozen=True, omit_defaults=True):
     """A facet that a line rests on. It is copied, so that the line stands when a new prompt quotes other words."""
 
     facet_id: str
@@ -28,6 +28,7 @@ class Ground(Struct, frozen=True):
     thread_id: str
     ts: _Time
     origin: str
+    folder: str | None = None
 
 
 class Line(Struct, frozen=True, omit_defaults=True):
@@ -49,6 +50,12 @@ class Line(Struct, frozen=True, omit_defaults=True):
     @property
     def observed(self) -> bool:
         return all(ground.origin == OBSERVED for ground in self.grounds)
+
+    @property
+    def folder(self) -> str | None:
+        """Where it holds. One that was also said of the whole project holds everywhere."""
+        folders = {ground.folder for ground in self.grounds if ground.origin == "user"}
+        return folders.pop() if len(folders) == 1 else None
 
     @property
     def last(self) -> Ground:

@@ -37,10 +37,10 @@ def said_in(project: str, facets: pl.DataFrame, lines: list[Line]) -> list[State
             agent = agents.get(ground.thread_id)
             statements.append(
                 Statement(
-                    **asdict(ground),
+                    **asdict(ground) | {"folder": line.folder},
                     text=line.text,
                     facet_type=line.kind,
-                    scope=scope_of(line.kind, agent),
+                    scope="workspace" if line.folder else scope_of(line.kind, agent),
                     status=_STATUSES[line.state],
                     confidence=line.worth,
                     project=project,
@@ -63,7 +63,8 @@ def held_by_verdicts(run: Run, tables: Tables) -> dict[str | None, list[Statemen
         return {}
     wanted = pl.col("event_id").is_in([event_id for _, event_id, _ in quoted])
     events = cited_events(tables, {event_id for _, event_id, _ in quoted})
-    kinds = dict(tables.read("facets", columns=["facet_id", "facet_type"], where=wanted).iter_rows())
+    facets = tables.read("facets", columns=["facet_id", "facet_type", "folder"], where=wanted)
+    kinds, folders = (dict(facets.select("facet_id", name).iter_rows()) for name in ("facet_type", "folder"))
     held = defaultdict(list)
     for verdict, event_id, quote in quoted:
         if (event := events.get(event_id)) and quote in event["text"]:
@@ -81,6 +82,7 @@ def held_by_verdicts(run: Run, tables: Tables) -> dict[str | None, list[Statemen
                         *(identity, event_id, quote, text, kind, scope_of(kind, None), "doubtful", 0.0),
                         *(event["ts"], event["thread_id"], project),
                         origin="user" if is_owners(event) else OBSERVED if kind in OBSERVABLE_KINDS else "agent",
+                        folder=folders.get(identity),
                         verdict=verdict,
                     )
                 )
@@ -89,7 +91,9 @@ def held_by_verdicts(run: Run, tables: Tables) -> dict[str | None, list[Statemen
 
 def promotable(tables: Tables) -> pl.DataFrame:
     live = pl.col("project").is_not_null() & pl.col("status").is_in(["active", "candidate"])
-    live &= ~pl.col("kind").is_in(DESCRIPTIVE_KINDS)
-    memories = tables.read("memories", where=live).select("memory_id", "text", "status", "scope", facet_type="kind")
+    live &= ~pl.col("kind").is_in(DESCRIPTIVE_KINDS) & pl.col("folder").is_null()
+    memories = tables.read("memories", where=live).select(
+        "memory_id", "text", "status", "scope", "folder", facet_type="kind"
+    )
     evidence = tables.read("evidence", where=pl.col("project").is_not_null() & (pl.col("origin") == "user"))
     return evidence.join(memories, on="memory_id").sort("memory_id", "facet_id")

@@ -33,6 +33,8 @@ class Statement:
     project: str | None
     agent: str | None = None
     origin: str = "user"
+    # The one folder of the project that it holds in.
+    folder: str | None = None
     verdict: Verdict | None = None
     # The line that a model made of it.
     line: Line | None = None
@@ -72,7 +74,11 @@ def overlap(one: str, other: str) -> bool:
 def grouped(statements: Iterable[Statement]) -> list[Group]:
     """In order of time, each statement joins the first group that says the same, or starts one."""
     groups: list[Group] = []
-    index, by_text, by_event = TopicIndex(), dict[str, int](), defaultdict[str, list[tuple[str, int]]](list)
+    index, by_text, by_event = (
+        TopicIndex(),
+        dict[tuple[str | None, str], int](),
+        defaultdict[str, list[tuple[str, int]]](list),
+    )
     by_line: dict[int, int] = {}
 
     def fitting(statement: Statement) -> Iterator[int]:
@@ -82,9 +88,11 @@ def grouped(statements: Iterable[Statement]) -> list[Group]:
             exact = [n for quote, n in by_event[statement.event_id] if quote == statement.quote]
             yield from sorted(exact, key=lambda n: groups[n].statements[0].facet_id != verdict.memory_id)
             yield from (n for quote, n in by_event[statement.event_id] if overlap(quote, statement.quote))
-        if statement.text in by_text:
-            yield by_text[statement.text]
+        if (statement.folder, statement.text) in by_text:
+            yield by_text[statement.folder, statement.text]
         for number in index.alike(statement.text):
+            if groups[number].statements[0].folder != statement.folder:
+                continue
             relations = {compare(wording, statement.text) for wording in groups[number].wordings[:_WORDINGS]}
             if "same" in relations and "reversal" not in relations:
                 yield number
@@ -100,8 +108,8 @@ def grouped(statements: Iterable[Statement]) -> list[Group]:
         if line:
             groups[number].line, by_line[id(line)] = line, number
         by_event[statement.event_id].append((statement.quote, number))
-        if statement.text not in by_text:
-            by_text[statement.text] = number
+        if (statement.folder, statement.text) not in by_text:
+            by_text[statement.folder, statement.text] = number
             groups[number].wordings.append(statement.text)
             index.add(number, statement.text)
     return groups

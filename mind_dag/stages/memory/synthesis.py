@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from mind_dag.settings.verdicts import Verdict
+from mind_dag.stages.extract.folders import holds_everywhere
 from mind_dag.stages.extract.local import could_be_rule, permits, stands_alone
 from mind_dag.stages.kinds import KINDS, OBSERVED
 from mind_dag.stages.memory.compare import compare, overturns_part, stated_in
@@ -153,6 +154,8 @@ def _weigh(older: Memory, newer: Memory) -> list[Doubt]:
     one_breath = older.best.event_id == newer.best.event_id
     different_agents = older.best.agent and newer.best.agent and older.best.agent != newer.best.agent
     if one_breath or different_agents or (newer.status == "doubtful" and older.status != "active"):
+        return []
+    if older.best.folder != newer.best.folder and (newer.best.folder or not holds_everywhere(newer.text)):
         return []
     relation = "same" if older.text == newer.text else compare(older.text, newer.text)
     if relation == "reversal" and _yields(newer, older):

@@ -76,7 +76,9 @@ def _labelled(segment: Segment) -> dict[str, Entry]:
 
 
 def _words(segment: Segment) -> str:
-    return " ".join([segment.project or "", segment.earlier, *(entry.text for entry in segment.entries)])
+    return " ".join(
+        [segment.project or "", f"{segment.folder}/", segment.earlier, *(entry.text for entry in segment.entries)]
+    )
 
 
 def _items(segments: Sequence[Segment]) -> dict[str, list[Segment]]:
@@ -84,6 +86,7 @@ def _items(segments: Sequence[Segment]) -> dict[str, list[Segment]]:
     for segment in segments:
         about = {
             "project": segment.project,
+            "folder": segment.folder,
             "day": f"{segment.entries[0].ts:%Y-%m-%d}",
             "earlier": segment.earlier[:_EARLIER_CHARACTERS],
         }

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from mind_dag.core.children import mapped, spare_cores
 from mind_dag.settings.config import Extract
-from mind_dag.stages.extract.local.judging import judge_turn
+from mind_dag.stages.extract.local.judging import judge_turn, personal_type
 from mind_dag.stages.extract.local.wording import could_be_rule, is_order, permits, stands_alone
 from mind_dag.stages.extract.local_version import VERSION
 from mind_dag.stages.extract.turns import Judgement, Turn
 
-__all__ = ["VERSION", "could_be_rule", "is_order", "judge", "permits", "stands_alone"]
+__all__ = ["VERSION", "could_be_rule", "is_order", "judge", "permits", "personal_type", "stands_alone"]
 
 TURNS_WORTH_A_CHILD = 1500
 _LOT = 50

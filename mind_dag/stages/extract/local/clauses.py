@@ -3,6 +3,7 @@
 import re
 
 from mind_dag.stages.extract.local.lexicon import Reading, read
+from mind_dag.stages.extract.local.limits import limits
 from mind_dag.stages.extract.local.prose import Span, masked
 
 _JOINT = re.compile(
@@ -10,10 +11,13 @@ _JOINT = re.compile(
     r"|\s(?=(?:(?:but|(?:and )?also) (?:i|we|you|do|don.?t|please|use)|btw|(?:and|but) (?:never|always|remember))\s)"
 )
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）")
+_GOES_ON = re.compile(r"(?i)\W*(?:but|only|if|when)\b")
+_LIMITED = re.compile(r"(?i)(?:inside|within|under|during|outside|where|until|apart from|other than|as long as)\b")
 _MOST_CLAUSES = 8
 # A clause that narrows what follows it, so that the rest would say too much alone.
 _NARROWS = re.compile(
     r" (?:WHEN|(?<!THIS )(?<!TOLD )BEFORE|WHENEVER|NOW|UNLESS|UI|INSTEAD) |^ (?:FILLER )*(?:for|in|on|with|to|at) "
+    r"|^ (?:PATH|CODE) $"
 )
 # A clause that turns to the job in hand.
 _MOVES_ON = re.compile(r"^ (?:FILLER |THEN )*(?:ASK|WH|TASK (?:THIS|IT|the|that)|HEDGE|WE SHOULD) |^ FILLER I | \? $")
@@ -40,10 +44,12 @@ def parts(text: str, sentence: Span, reading: Reading) -> list[Span]:
     for first, clause in enumerate(clauses):
         later = range(first + 1, len(clauses))
         last = next((at - 1 for at in later if _MOVES_ON.search(clauses[at].shape)), len(clauses) - 1)
+        if limits(content[ends[last] :]) or _GOES_ON.match(content, ends[last]):
+            last = len(clauses) - 1
         narrows = bool(_NARROWS.search(clause.shape))
         is_whole = first == 0 and last == len(clauses) - 1
         if not is_whole and (narrows or not _CUES.isdisjoint(clause.classes)):
             found.append(Span(sentence.start + starts[first], sentence.start + ends[last]))
-        if narrows:
+        if narrows or _LIMITED.match(content, starts[first]):
             break
     return found

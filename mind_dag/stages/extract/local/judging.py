@@ -8,11 +8,15 @@ from typing import Literal
 from mind_dag.settings.config import Extract
 from mind_dag.stages.extract.local import model
 from mind_dag.stages.extract.local.lexicon import UNSPACED, Reading, read
+from mind_dag.stages.extract.local.limits import condition_of, last_limit
+from mind_dag.stages.extract.local.occasions import Reach, reaches
 from mind_dag.stages.extract.local.passages import Passage, passages_of
 from mind_dag.stages.extract.local.patterns import PERSONAL, evidence, matches
 from mind_dag.stages.extract.local.prose import LONGEST_QUOTE, Span, prose_of
-from mind_dag.stages.extract.local.wording import could_be_rule, permits, stands_alone, tidy
+from mind_dag.stages.extract.local.wording import could_be_rule, permits, stands_alone, tidy, unlisted
+from mind_dag.stages.extract.shorten import GAP
 from mind_dag.stages.extract.turns import Finding, Judgement, Turn
+from mind_dag.stages.kinds import PERSONAL_KINDS
 
 _NEAR_MISS = 0.15
 # What is not said outright, however likely, stays under the default publish threshold.
@@ -23,6 +27,10 @@ _MOST_PLAIN_SENTENCES = 12
 _PERSONAL_SHARE = 0.25
 _ABOUT_OTHERS = r" (?:FAMILY|(?:MY|OUR) (?:\w+ )?PERSON|PERSON (?:is )?NAME|is PERSON|(?:MY|OUR) ROLE) "
 _THIRD_PERSON = frozenset(("she", "shes", "he", "hes", "him", "his", "her"))
+_OF_ONESELF = r" (?:I|IAM|MY|LIKE) |^ PRIVATE (?:a|an|NAME|to|at|for|in|is|x $)"
+_SURELY_SOMEBODY = 0.3
+_SHARE_OF_CONFIDENCE = {Reach.NOWHERE: 0.3, Reach.THIS_JOB: 0.6, Reach.UNSURE: 0.85, Reach.LASTING: 1.0}
+_ENDINGS = (".", "!", "?", ":", ",", "。", "！")
 _ABOUT_SELF = r" PRIVATE | (?:IAM|I) (?:\w+ ){0,3}(?:SKILL|ROLE) "
 
 
@@ -36,9 +44,16 @@ def judge_turn(turn: Turn, settings: Extract) -> Judgement:
     is_plain = not prose.pasted_lines and len(passages) <= _MOST_PLAIN_SENTENCES
     findings: dict[str, Finding] = {}
     confidences = []
-    for at, passage in enumerate(passages):
+    sentences, taken = [passage.sentence for passage in passages], -1
+    for at, (passage, reach) in enumerate(zip(passages, reaches(turn.text, passages), strict=True)):
         span, confidence, is_muted = _with_user_cues(turn.text, passage, settings)
+        if not _has_phrase(passage.sentence.of(turn.text), settings.cues):
+            confidence *= _SHARE_OF_CONFIDENCE[reach]
+        else:
+            reach = Reach.LASTING
         confidences.append(confidence)
+        if reach == Reach.NOWHERE or at <= taken:
+            continue
         is_near = confidence >= min(_NEAR_MISS, settings.review_threshold, settings.publish_threshold)
         if not is_near and not (is_plain and (could_be_rule(span.of(turn.text)) or permits(span.of(turn.text)))):
             continue
@@ -49,9 +64,54 @@ def judge_turn(turn: Turn, settings: Extract) -> Judgement:
                 if first in findings:
                     confidence = max(confidence, findings.pop(first).confidence)
                 span, status = joined, _status(confidence, joined.of(turn.text), settings)
-        quote = span.of(turn.text)
-        findings[quote] = Finding(_facet_type(read(quote)), quote, tidy(quote), confidence, status)
+        facet_type, last = _facet_type(read(span.of(turn.text))), at
+        if facet_type not in PERSONAL_KINDS and (status != "doubtful" or could_be_rule(span.of(turn.text))):
+            last = last_limit(turn.text, sentences, at, is_sure=status != "doubtful")
+            if status != "doubtful":
+                taken = last
+        quote, line = _worded(turn.text, span, sentences, at, last)
+        if last > at and matches(_ABOUT_OTHERS, read(quote).shape):
+            facet_type = "relationship_context"
+        if status == "active" and (GAP in line or reach != Reach.LASTING):
+            status = "candidate"
+        findings[quote] = Finding(facet_type, quote, line, confidence, status)
     return Judgement(_score(confidences), tuple(findings.values()))
+
+
+def _worded(text: str, span: Span, sentences: list[Span], at: int, last: int) -> tuple[str, str]:
+    """The quote, and the line: the rule with its condition and exceptions, and a mark where any words are missing."""
+    condition = condition_of(text, sentences, at)
+    parts = [span, *sentences[at + 1 : last + 1]]
+    if last > at:
+        parts[0] = span._replace(end=sentences[at].end)
+    fitting = [part for part in parts if part.end - span.start <= LONGEST_QUOTE] or [span]
+    line = tidy(fitting[0].of(text))
+    for part in fitting[1:]:
+        line += (" " if line.endswith(_ENDINGS) else "; ") + unlisted(part.of(text))
+    if condition and condition.end <= span.start:
+        line = f"{tidy(condition.of(text))} {line}"
+    if sentences[at].cut_before:
+        line = f"{GAP} {line}"
+    if len(fitting) < len(parts) or sentences[last].cut_after:
+        line = f"{line} {GAP}"
+    return text[span.start : fitting[-1].end], line
+
+
+def personal_type(text: str) -> str | None:
+    """The type of a text that is plainly about a person. One that only resembles such texts has none."""
+    for sentence in prose_of(text).sentences:
+        reading = read(sentence.of(text))
+        if (found := _facet_type(reading)) in PERSONAL_KINDS and _names_somebody(reading):
+            return found
+    return None
+
+
+def _names_somebody(reading: Reading) -> bool:
+    if matches(_ABOUT_OTHERS, reading.shape) or not _THIRD_PERSON.isdisjoint(reading.words):
+        return True
+    if matches(_OF_ONESELF, reading.shape):
+        return "PROJECT" not in reading.classes
+    return model.type_shares(model.vector(reading))["relationship_context"] >= _SURELY_SOMEBODY
 
 
 def _score(confidences: list[float]) -> float:

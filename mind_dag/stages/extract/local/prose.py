@@ -14,7 +14,14 @@ _END_CHARACTERS = 6000
 _MOST_SENTENCES = 40
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,40})(?: [^<>\n]{0,200})?>")
+# Markup that a sentence speaks of: "wrap dates in <time>...</time>".
+_INLINE_PAIR = re.compile(r"\w <[A-Za-z]+>[^\s<]{0,40}</[A-Za-z]+>")
 _LINE = re.compile(r"[^\n\r]+")
+# How a line ends, or the next begins, when one sentence was wrapped over both.
+_LINKS = "and|or|but|unless|except|without|until|when|if|on|in|into|to|for|from|with|of|that|which|before|after"
+_OPEN_END = re.compile(rf"(?:,|\b(?:{_LINKS}|the|a|an))$")
+_CARRIES_ON = re.compile(rf"(?:{_LINKS})\b")
+_WRAP_WIDTH = 60
 _PASTED_LINE = re.compile(
     r"""\s*(?:[>|$❯➜⏺●⎿│┃╭╰┌└├✓✔✗✘×⚠@]\s|[│┃╭╰┌└├{}<]|//|/\*|\*/|\#{1,6}\s|\#!|@@|[+-]{3}\s|\+\s|PS\s|at\s\S+[(:]
         |\[[^\]]{1,40}\](?!\()(?<!\#\d\])(?<!\[[ x]\])
@@ -50,6 +57,9 @@ class Span(NamedTuple):
     start: int
     end: int
     listed: bool = False
+    # Its sentence goes on before it, or after it, in words that cannot be quoted with it.
+    cut_before: bool = False
+    cut_after: bool = False
 
     def of(self, text: str) -> str:
         return text[self.start : self.end]
@@ -66,14 +76,14 @@ def prose_of(text: str) -> Prose:
     sentences: list[Span] = []
     pasted = 0
     for start, end in _unfenced(text):
-        for line in _LINE.finditer(text, start, end):
-            if _END_CHARACTERS < line.start() < len(text) - _END_CHARACTERS:
-                continue
-            content = line[0][:_END_CHARACTERS]
+        for line in _lines(text, start, end):
+            content = line.of(text)[:_END_CHARACTERS]
             if _is_pasted(content):
                 pasted += 1
             else:
-                sentences += islice(_sentences(content, line.start()), _MOST_SENTENCES)
+                sentences += islice(_sentences(content, line.start), _MOST_SENTENCES)
+                if sentences and sentences[-1].end >= line.start and _runs_into_a_paste(text, sentences[-1], end):
+                    sentences[-1] = sentences[-1]._replace(cut_after=True)
     if len(sentences) > _MOST_SENTENCES:
         sentences[_MOST_SENTENCES * 3 // 4 : -_MOST_SENTENCES // 4] = []
     # Nobody types the same sentence twice in one turn, but logs do repeat.
@@ -81,6 +91,35 @@ def prose_of(text: str) -> Prose:
     sentences = [span for span in sentences if counts[span.of(text)] == 1 or len(counts) == 1]
     head = text[:_END_CHARACTERS]
     return Prose(sentences, pasted, len(_HEADING.findall(head)) >= 3 or bool(_TEMPLATE.search(head)))
+
+
+def _lines(text: str, start: int, end: int) -> list[Span]:
+    """A sentence that was wrapped stays on one."""
+    lines: list[Span] = []
+    before = ""
+    for line in _LINE.finditer(text, start, end):
+        if _END_CHARACTERS < line.start() < len(text) - _END_CHARACTERS:
+            continue
+        if lines and text[lines[-1].end : line.start()] in ("\n", "\r\n") and _wraps(before, line[0].strip()):
+            lines[-1] = Span(lines[-1].start, line.end())
+        else:
+            lines.append(Span(*line.span()))
+        before = line[0]
+    return lines
+
+
+def _wraps(line: str, following: str) -> bool:
+    line = line.rstrip()
+    if not following[:1].islower() or not (line[-1:].isalnum() or line.endswith((",", "`", ")"))):
+        return False
+    is_sentence = line[0].isupper() and (len(line) >= _WRAP_WIDTH or following.endswith("."))
+    linked = is_sentence or _CARRIES_ON.match(following) or _OPEN_END.search(line[-12:])
+    return bool(linked) and not _is_pasted(line.lstrip()) and not _is_pasted(following)
+
+
+def _runs_into_a_paste(text: str, sentence: Span, end: int) -> bool:
+    """Whether a fence or a pair of tags, which begins at `end`, stands where the rest of the sentence should."""
+    return end < len(text) and text[sentence.end - 1].isalnum() and text[sentence.end : end] in ("", " ")
 
 
 def masked(line: str) -> str:
@@ -96,7 +135,9 @@ def _unfenced(text: str) -> Iterator[tuple[int, int]]:
         if not tag[1]:
             opened.setdefault(tag[2], tag.start())
         elif tag[2] in opened:
-            hidden.append((opened.pop(tag[2]), tag.end()))
+            start = opened.pop(tag[2])
+            if not _INLINE_PAIR.fullmatch(text, max(start - 2, 0), tag.end()):
+                hidden.append((start, tag.end()))
     at = 0
     for start, end in sorted(hidden):
         if start > at:
@@ -127,7 +168,13 @@ def _sentences(line: str, offset: int) -> Iterator[Span]:
             piece = line[piece_start:piece_end]
             if any(map(str.isalpha, piece)):
                 lead = len(piece) - len(piece.lstrip())
-                yield Span(offset + piece_start + lead, offset + piece_start + len(piece.rstrip()), listed)
+                yield Span(
+                    offset + piece_start + lead,
+                    offset + piece_start + len(piece.rstrip()),
+                    listed,
+                    piece_start > start,
+                    piece_end < end,
+                )
         start = end
 
 

@@ -4,6 +4,7 @@ import re
 
 from mind_dag.stages.extract.local.lexicon import Reading, read
 from mind_dag.stages.extract.local.patterns import CRAFT, OPEN, PERSONAL, evidence, matches
+from mind_dag.stages.extract.shorten import GAP
 
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,2}[.)]|\[[ x]\])\s+|\d{1,2}、")
 _FILLER = re.compile(
@@ -74,9 +75,18 @@ def tidy(quote: str) -> str:
     return text
 
 
+def unlisted(sentence: str) -> str:
+    mark = _LIST_MARK.match(sentence)
+    return " ".join(sentence[mark.end() if mark else 0 :].split())
+
+
 def stands_alone(text: str) -> bool:
     """Would this line make sense to an agent that never saw the conversation?"""
-    return _stands_alone(read(tidy(text[:_LONGEST_LINE])))
+    return not _is_cut(text) and _stands_alone(read(tidy(text[:_LONGEST_LINE])))
+
+
+def _is_cut(text: str) -> bool:
+    return text.startswith(GAP) or text.endswith(GAP)
 
 
 def _stands_alone(reading: Reading) -> bool:
@@ -103,7 +113,7 @@ def could_be_rule(text: str) -> bool:
     passing = {"NOW", "ASK", "HEDGE", "?"} if "STYLE" in reading.classes[:2] else {"NOW", "UI", "ASK", "HEDGE", "?"}
     if len(reading.classes) > _LONGEST_RULE or not passing.isdisjoint(reading.classes):
         return False
-    if reading.words[:1] in (["using"], ["uses"]):
+    if _is_cut(text) or reading.words[:1] in (["using"], ["uses"]):
         return False
     if "BUG" in reading.classes and reading.classes[0] not in ("DONT", "NEVER", "ALWAYS", "STOP"):
         return False
