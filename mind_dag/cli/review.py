@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 import click
@@ -36,14 +37,22 @@ def _decide_all(ids: tuple[str, ...], action: Action, said: str, text: str | Non
 def remember(words: tuple[str, ...], for_user: bool) -> None:
     """Remember something, in your words."""
     from mind_dag.cli.terminal import say
+    from mind_dag.core.repositories import checkout_of, within
     from mind_dag.settings.verdicts import add_verdicts, new_verdict
+    from mind_dag.stages.extract.folders import spelt_out
     from mind_dag.stages.memory.review import require_memory
 
     run = new_run()
-    verdict = new_verdict("remember", " ".join(words), project=current_project(run, for_user))
+    text, project = " ".join(words), current_project(run, for_user)
+    if project:
+        here = os.getcwd()
+        text = spelt_out(text, within(here, project) or within(here, str(checkout_of(here) or here)) or "")
+    verdict = new_verdict("remember", text, project=project)
     add_verdicts(run.home, [verdict])
     memory = require_memory(refresh(), verdict.said[0].event_id)
     say(f"Remembered as {memory['memory_id']}, for {memory['project'] or 'you (it stays out of project files)'}.")
+    if project and not memory["project"]:
+        say("It tells of a person, and a project's file gets committed. For the project, word it without them.")
 
 
 @click.command()

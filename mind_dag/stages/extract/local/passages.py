@@ -9,6 +9,7 @@ from mind_dag.stages.extract.local.clauses import parts
 from mind_dag.stages.extract.local.lexicon import Reading, read
 from mind_dag.stages.extract.local.patterns import evidence, matches
 from mind_dag.stages.extract.local.prose import Prose, Span
+from mind_dag.stages.extract.local.wording import unlisted
 from mind_dag.stages.extract.turns import Turn
 
 # Log-odds. The model's weights are fitted; these few are round numbers, chosen by comparing designs.
@@ -132,7 +133,7 @@ def _without_errand(text: str, passage: Passage) -> Passage:
 
 
 def _weigh(text: str, span: Span, handicap: float = 0.0) -> Passage:
-    reading = read(span.of(text))
+    reading = read(unlisted(span.of(text)) if span.listed else span.of(text))
     shapes = evidence(reading)
     log_odds = _MODEL_SHARE * model.log_odds(model.vector(reading)) + _PATTERN_SHARE * shapes.log_odds + handicap
     log_odds += _OUTRIGHT * bool(shapes.outright) + _PER_LOG_LENGTH * math.log(max(len(reading.classes) / 10, 1))
