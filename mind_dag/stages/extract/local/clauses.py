@@ -12,7 +12,10 @@ _JOINT = re.compile(
 )
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）")
 _GOES_ON = re.compile(r"(?i)\W*(?:but|only|if|when)\b")
-_LIMITED = re.compile(r"(?i)(?:inside|within|under|during|outside|where|until|apart from|other than|as long as)\b")
+_LIMITED = re.compile(
+    r"(?i)(?:(?:just|only) (?:for|in|on)|inside|within|under|during|outside"
+    r"|where|until|apart from|other than|as long as)\b"
+)
 _MOST_CLAUSES = 8
 # A clause that narrows what follows it, so that the rest would say too much alone.
 _NARROWS = re.compile(

@@ -17,6 +17,7 @@ _EXCEPTION = re.compile(
 )
 _ALLOWS = re.compile(
     r"(?i)\b(?:fine|ok|okay|alright|allowed|acceptable|permitted|optional|feel free|no need|needn.?t|though|however"
+    r"|(?:what|whatever|as|if) you (?:like|want|wish|prefer)|up to you|your (?:call|judge?ment)"
     r"|you (?:can|may)|(?:do|does)(?:n.?t| not) (?:need|have to|bother))\b"
 )
 _TURNS = re.compile(rf"(?i){_LEAD}(?:but|only|not|just (?:not|for|in)|that said|otherwise|save for|pero|mais|aber)\b")
@@ -30,6 +31,7 @@ _SETS_THE_SCENE = re.compile(
 )
 # In word classes: a request, a question, a report, or talk of the job in hand.
 _MOVES_ON = r"^ (?:FILLER |, )*(?:ASK|WH|TASK|THEN|WANT|run|check|make|write|do|PROCESS (?:the|THIS|IT|FILLER)) | \? "
+_ASKS = r"^ (?:FILLER |, )*(?:ASK|WH|THEN|WANT|I|YOU can THEN) | \? "
 _PASSING = frozenset(("NOW", "THEN", "ASK", "PAST", "BUG", "I", "IAM", "MY", "WANT", "LIKE", "NOWANT", "TOLD", "UI"))
 _ORDERS = frozenset(("ALWAYS", "NEVER", "DONT", "STOP", "FOREVER", "PREFER", "REMEMBER", "ENSURE"))
 _BETWEEN = re.compile(r"[ \t\u3000]*(?:\r?\n[ \t]*){0,2}")
@@ -87,6 +89,8 @@ def _is_exception(words: str, is_own_rule: bool) -> bool:
 def _may_limit(words: str, is_own_rule: bool) -> bool:
     """No list of words for an exception is complete, so a general remark straight after a rule stays with it."""
     reading = read(words)
+    if limits(words) and len(reading.words) > 2 and not is_own_rule and not matches(_ASKS, reading.shape):
+        return True
     if matches(_MOVES_ON, reading.shape) and not (limits(words) and _TURNS.match(words)):
         return False
     if _TURNS.match(words):
@@ -110,6 +114,12 @@ def condition_of(text: str, sentences: Sequence[Span], at: int) -> Span | None:
         return None
     if _SETS_THE_SCENE.match(words):
         return sentences[number]
+    if re.match(r"(?i)(?:if|when|whenever)\b", words) and "\n" not in text[sentences[number].end : sentences[at].start]:
+        is_general = {"I", "IAM", "MY", "NOW", "PAST", "?"}.isdisjoint(reading.classes) and not evidence(
+            reading
+        ).outright
+        if is_general and len(reading.classes) <= _SHORT:
+            return sentences[number]
     if not words.endswith((":", ",")) or not {"FOREVER", "LATER", "MEMO"}.isdisjoint(reading.classes):
         return None
     is_place = reading.classes[0] in ("PATH", "CODE") or matches(r" (?:for|in|WHEN) (?:\S+ ){1,4}: $", reading.shape)

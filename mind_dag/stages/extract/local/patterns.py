@@ -15,6 +15,8 @@ CRAFT = "(?:PROCESS|STYLE|TALK|TOOL|LANGUAGE|COMPAT|CONSENT)"
 _ANY = r"(?:[^ ,]+ )"
 # A verb in the imperative, as far as its class can tell.
 _VERB = "(?:x|z|USE|TASK|PROCESS|TALK|STYLE|TOOL|ENSURE|CONSENT|run|keep|write|put|make|do|be|check|work|have)"
+# Nothing in the sentence points at the job in hand.
+_GENERAL = r"(?!.* (?:THIS|IT|NOW|UI|BUG|HEDGE|\?) )"
 _KIN = r"(?:FAMILY|PERSON|(?:MY|OUR) (?:\w+ )?(?:PERSON|ROLE))"
 _ORDER = "(?:DONT|NEVER|ALWAYS|STOP|USE|MUST|SHOULD|ENSURE|REMEMBER|LANGUAGE|CONSENT|PROCESS|TALK)"
 
@@ -84,6 +86,50 @@ OUTRIGHT = (
         1.0,
         "BEFORE",
         r" (?:ENSURE|REMEMBER|MUST|SHOULD) (?:to |YOU )?(?:run|PROCESS) (?:\S+ ){0,6}BEFORE (?:YOU )?PROCESS ",
+    ),
+    Pattern(
+        "on-an-occasion",
+        2.0,
+        "BEFORE WHEN",
+        rf"^{_GENERAL}(?:{_START}(?:(?:ENSURE|REMEMBER) (?:to )?)?(?:run|PROCESS|ENSURE the) (?:the )?"
+        rf"(?:PROCESS|TOOL|CODE) {_ANY}{{0,3}}BEFORE (?:YOU )?(?:(?:x|xing|TASK) a )?PROCESS $"
+        rf"|{_START}(?:BEFORE|WHEN) (?:YOU (?:TASK|x) (?:a|an)|xing (?:xs|a|an)) {_ANY}{{0,2}}, "
+        rf"(?:REMEMBER|ENSURE|TASK|run) {_ANY}{{0,4}}PROCESS "
+        rf"|{_START}CONSENT xing (?:ALL |new )?(?:PROCESS|xs) $)",
+    ),
+    Pattern(
+        "every-one-needs",
+        2.5,
+        "ALL new PROCESS",
+        rf"^{_GENERAL}{_START}(?:(?:ALL|new) (?:\w+ ){{1,2}}(?:MUST|SHOULD) (?:have|USE) (?:a |an )?{CRAFT}"
+        rf"|ALL PROCESS (?:xs|need) (?:a|an) {CRAFT}) ",
+    ),
+    Pattern(
+        "as-a-habit",
+        1.5,
+        "USUALLY",
+        rf"^{_GENERAL}(?:{_START}USUALLY (?:, )?(?:USE|DONT) {_ANY}{{0,2}}{CRAFT} "
+        rf"|{_START}(?:WANT to )?(?:USE|DONT) {_ANY}{{0,2}}{CRAFT} (?:FILLER \w+ )?USUALLY $)",
+    ),
+    Pattern("only-this-tool", 2.0, "UNLESS", rf"{_START}UNLESS USE TOOL (?:$|in PROJECT |here )", frozenset(("only",))),
+    Pattern("never-want", 2.0, "NEVER", rf"^{_GENERAL}{_START}(?:I|WE) NEVER x to .*{CRAFT} ", frozenset(("want",))),
+    Pattern(
+        "code-layout",
+        2.5,
+        "STYLE",
+        rf"{_START}(?:USE (?:NUMBER \w+|STYLE) (?:for|as) (?:\w+ )?STYLE|keep STYLE x NUMBER xs) $",
+    ),
+    Pattern(
+        "after-each-change",
+        1.5,
+        "WHENEVER",
+        rf"^{_GENERAL}{_START}YOU (?:SHOULD|MUST) (?:run )?(?:the )?(?:PROCESS|TOOL|CODE) WHENEVER (?!I )",
+    ),
+    Pattern(
+        "in-a-folder",
+        2.5,
+        "PATH",
+        rf"^{_GENERAL}{_START}(?:in|for|x) PATH (?:, )?(?:(?:ALWAYS|NEVER) {_VERB}|(?:WE )?USE TOOL) ",
     ),
     Pattern("told-before", 1.5, "TOLD", rf" TOLD (?:\S+ ){{0,4}}(?:{_ORDER}|NOT|{CRAFT}) "),
     Pattern(
