@@ -151,6 +151,7 @@ STEPS: tuple[Step, ...] = (
         "Signals worth remembering in conversations, each with its quote.",
         inputs=("digest_entries", "raw_events", "actions", "threads", "replies"),
         builders=(
+            Builder("extract.mining.history:build_remarks", "remarks"),
             Builder("extract.facets:build_facets", "facets", "action_facets", "judgements", "chunk_runs"),
             Builder("extract.facets:build_analysis_runs", "analysis_runs"),
         ),

@@ -250,6 +250,17 @@ class ReplyRow(_Sharded):
     reply: str
 
 
+@_table("remarks", public=False)
+class RemarksRow(_Sharded):
+    """What one typed turn asks for or objects to, for the miners."""
+
+    event_id: str
+    thread_id: str
+    ts: datetime
+    checksum: int
+    remarks: str
+
+
 @_table("judgements", public=False)
 class JudgementRow(_Sharded):
     """The local back end's judgement of one turn."""

@@ -1,6 +1,6 @@
 """Looking memories up and passing verdicts on them: what the CLI, MCP and the notebooks all call."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -17,6 +17,7 @@ from mind_dag.store import Snapshot
 from mind_dag.store.rows import ConflictRow, EntityRow, EventRow, MemoryRow, RecordRow, rows_of
 
 _SHORTEST_ID = 4
+MOST_SUGGESTIONS = 25
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def awaits_verdict(memory: MemoryRow) -> bool:
 
 
 def review_queue(snapshot: Snapshot, project: str | None) -> list[ReviewItem]:
-    """Best first."""
+    """Best first. Each project offers a sitting's worth of candidates, and the next move up as those are decided."""
     doubts = snapshot.read("conflicts", where=pl.col("relation") != "alike").sort("relation", "older_id")
     rivals = {doubt["newer_id"]: doubt for doubt in reversed(rows_of(doubts, ConflictRow))}
     memories = list_memories(snapshot, project, ("active", "candidate"))
@@ -76,7 +77,14 @@ def review_queue(snapshot: Snapshot, project: str | None) -> list[ReviewItem]:
         rival = rival if rival and rival["older_id"] in active else None
         if (rival or (awaits_verdict(memory) and not memory["omitted_kind"])) and not is_echo(memory):
             queue.append(ReviewItem(memory, rival))
-    return sorted(queue, key=_review_order)
+    offered: Counter[str | None] = Counter()
+    kept = []
+    for item in sorted(queue, key=_review_order):
+        is_suggestion = item.memory["status"] == "candidate" and not item.rival
+        offered[item.memory["project"]] += is_suggestion
+        if not is_suggestion or offered[item.memory["project"]] <= MOST_SUGGESTIONS:
+            kept.append(item)
+    return kept
 
 
 def _review_order(item: ReviewItem) -> tuple[bool, bool, float, str]:

@@ -1,0 +1,102 @@
+"""What the owner had to put right, or asked to have written down, and what the agent made of it."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from mind_dag.stages.extract.claims import Cite, Claim
+from mind_dag.stages.extract.local.prose import prose_of
+from mind_dag.stages.extract.local.wording import stands_alone, tidy
+from mind_dag.stages.extract.mining.history import History, Said
+from mind_dag.stages.extract.mining.vocabulary import CHORES, terms_of
+
+_LONGEST = 240
+_LATEST = 100
+_CONCEDES = (
+    r"(?i)^\W*(?:(?:ah|oh|yes)\W+)?(?:you(?:['’]re| are) (?:\w+ )?(?:right|correct)|good (?:catch|point|call)|my mistake"
+    r"|(?:i )?apologi[sz]e|sorry|understood|noted|got it|right\W|agreed|fair (?:point|enough))"
+)
+_CONCESSION = re.compile(_CONCEDES + r"[^.!:—–-]{0,30}?(?:[.!:,—–-]+\s*|$)")
+_PROMISE = re.compile(r"(?i)\b(?:from now on|going forward|in (?:the )?future|always|never|i should(?:n['’]t)? have)\b")
+_STATES = re.compile(
+    r"(?i)\b(?:because|must|only|requires?|is not|isn['’]t|doesn['’]t|does not|can['’]t|runs on|lives in)\b"
+)
+_NARRATES = re.compile(r"(?i)\b(?:let me|let['’]s|i['’]ll|i will|i['’]ve|i was|now|here)\b|[:?]$")
+_ORDERS = re.compile(r"(?i)^(?:avoid|always|never|don['’]?t|do not) |\b(?:must|ha(?:ve|s) to|should)\b")
+_POINTS = re.compile(r"(?i)\b(?:this|these|those|it|they|them|above|below)\b")
+_SUBJECT = re.compile(r"(?i)(?:\w+s|is|help|will|would|can) ")
+_REPORTS = re.compile(r"(?i)\b(?:error|fail\w*|still|work(?:s|ing)?)\b")
+_NEIGHBOUR = re.compile(r"\.\./[\w-]+/?`?\.?$")
+_PASSING = re.compile(r"(?i)\b(?:for now|right now|yet|this time|today|still)\b")
+
+
+def corrections(history: History) -> Iterator[Claim]:
+    for said in history.said["rule"]:
+        text = tidy(said.remark.text)
+        sure = bool(_ORDERS.search(text)) and not _POINTS.search(text)
+        # "A rule that covers releases" gives the subject, and not the rule.
+        if len(said.remark.terms) > 2 and (sure or (stands_alone(text) and not _SUBJECT.match(text))):
+            yield Claim(
+                "workspace_convention", text, "active" if sure else "candidate", 0.8 if sure else 0.65, (said.cite,)
+            )
+    for said in history.said["place"][-_LATEST:]:
+        # A neighbouring checkout stays where it is. A server or a file may be there for the day.
+        sure = bool(_NEIGHBOUR.search(said.remark.text))
+        yield Claim(
+            "fact", tidy(said.remark.text), "active" if sure else "candidate", 0.7 if sure else 0.5, (said.cite,)
+        )
+    replies = _concessions(history)
+    pointed = [*history.said["reminder"], *(s for s in history.said["objection"] if s.cuts_in or s.event_id in replies)]
+    worded = set()
+    for said in sorted(pointed, key=lambda said: said.ts)[-_LATEST:]:
+        if _is_clear(said):
+            worded.add(said.event_id)
+            is_firm = said.remark.act == "reminder" and "i thought" not in said.remark.text.lower()
+            confidence = 0.35 + 0.15 * is_firm + 0.1 * (said.event_id in replies)
+            yield Claim("workspace_convention", tidy(said.remark.text), "candidate", confidence, (said.cite,))
+    for event_id, (turn, reply_id, reply) in replies.items():
+        # Agents also give way to a pasted error, and say what went wrong this once.
+        if event_id not in worded and not prose_of(turn).pasted_lines and not _REPORTS.search(turn):
+            yield from _lesson(Cite(event_id, turn), reply_id, reply)
+
+
+def _is_clear(said: Said) -> bool:
+    text = said.remark.text
+    telling = len(set(said.remark.terms) - CHORES)
+    return telling > 1 and len(text) <= _LONGEST and not _PASSING.search(text) and stands_alone(text)
+
+
+def _concessions(history: History) -> dict[str, tuple[str, str, str]]:
+    """By each turn that the agent gave way to: how the turn starts, and the reply's id and start."""
+    spoken = pl.col("role").is_in(["user", "assistant"])
+    columns = ["event_id", "thread_id", "ts", "position", "role", "text"]
+    events = history.tables.read("raw_events", [history.shard], columns=columns, where=spoken)
+    events = events.with_columns(pl.col("text").str.head(600)).sort("thread_id", "ts", "position", "event_id")
+    events = events.with_columns(pl.col("event_id", "thread_id", "role", "text").shift(-1).name.prefix("next_"))
+    conceded = events.filter(
+        pl.col("role") == "user",
+        pl.col("next_role") == "assistant",
+        pl.col("next_thread_id") == pl.col("thread_id"),
+        pl.col("next_text").str.contains(_CONCEDES),
+    )
+    latest = conceded.sort("ts", "event_id").tail(_LATEST)
+    return {
+        event_id: (text[:_LONGEST], reply_id, reply)
+        for event_id, text, reply_id, reply in latest.select("event_id", "text", "next_event_id", "next_text").rows()
+    }
+
+
+def _lesson(turn: Cite, reply_id: str, reply: str) -> Iterator[Claim]:
+    """The agent's own statement of what it got wrong, if that bears on the owner's words. Never more than a candidate."""
+    for span in prose_of(reply).sentences[:3]:
+        quote = _CONCESSION.sub("", span.of(reply), count=1)
+        terms = set(terms_of(quote)) - CHORES
+        whole = span.end < len(reply) or quote.endswith(".")
+        if not (whole and len(terms) > 2 and len(quote) <= _LONGEST and terms.intersection(terms_of(turn.quote))):
+            continue
+        promises = bool(_PROMISE.search(quote))
+        if (promises or (_STATES.search(quote) and not _NARRATES.search(quote))) and stands_alone(quote):
+            kind, confidence = ("workspace_convention", 0.45) if promises else ("fact", 0.35)
+            yield Claim(kind, tidy(quote), "candidate", confidence, (turn, Cite(reply_id, quote)))
+            return
