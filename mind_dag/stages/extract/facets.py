@@ -24,6 +24,7 @@ from mind_dag.store.schemas import SHARD
 from mind_dag.store.transaction import frame_of
 
 _decode = msgspec.json.Decoder(Judgement).decode
+_STRENGTH = {"doubtful": 0, "candidate": 1, "active": 2}
 _WORST_FIRST = ("failed", "waiting", "done")
 
 
@@ -77,7 +78,11 @@ def _distinct(facets: Iterable[FacetRow]) -> list[FacetRow]:
     """Two findings may rest on the same words, as when one "yes" accepts two proposals."""
     by_id: dict[str, FacetRow] = {}
     for facet in facets:
-        if by_id.setdefault(facet["facet_id"], facet)["text"] != facet["text"]:
+        first = by_id.setdefault(facet["facet_id"], facet)
+        if first["text"] == facet["text"] and _STRENGTH.get(first["status"], 3) < _STRENGTH.get(facet["status"], 0):
+            # A miner sees what a turn alone leaves in doubt. It never makes a personal line public.
+            by_id[facet["facet_id"]] = first if first["facet_type"] in PERSONAL_KINDS else facet
+        elif first["text"] != facet["text"]:
             facet["facet_id"] = facet_id(facet["event_id"], f"{facet['quote']}\n{facet['text']}")
             by_id.setdefault(facet["facet_id"], facet)
     return list(by_id.values())

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from mind_dag.stages.extract.claims import Cite, Claim
-from mind_dag.stages.extract.mining.history import History, Said
+from mind_dag.stages.extract.mining.history import History, Said, first_and_latest
 from mind_dag.stages.extract.mining.remarks import CHECKS
 
 _NAMES = {"lint": "the linter", "format": "the formatter", "types": "the type checker", "tests": "the tests"}
@@ -18,7 +18,7 @@ _LATEST = 20
 
 def neglected_checks(history: History) -> Iterator[Claim]:
     for check, name in _NAMES.items():
-        reports = [said for said in history.said["failure"] if said.remark.text == check][-_LATEST:]
+        reports = first_and_latest([said for said in history.said["failure"] if said.remark.text == check])
         threads = len({said.thread_id for said in reports})
         if threads < 2:
             continue
@@ -30,7 +30,7 @@ def neglected_checks(history: History) -> Iterator[Claim]:
             "gotcha" if ran else "procedure",
             f"Run {what} before finishing: failures were left for the owner to report.",
             "active" if sure else "candidate",
-            0.75 if sure else 0.3 if check == "tests" else 0.55,
+            0.75 if sure else 0.2 if check == "tests" else 0.55,
             (*(said.cite for said in reports), *ran),
         )
 

@@ -12,10 +12,9 @@ from mind_dag.stages.extract.mining.history import History, Said
 from mind_dag.stages.extract.mining.vocabulary import CHORES, terms_of
 
 _LONGEST = 240
-_LATEST = 100
 _CONCEDES = (
-    r"(?i)^\W*(?:(?:ah|oh|yes)\W+)?(?:you(?:['’]re| are) (?:\w+ )?(?:right|correct)|good (?:catch|point|call)|my mistake"
-    r"|(?:i )?apologi[sz]e|sorry|understood|noted|got it|right\W|agreed|fair (?:point|enough))"
+    r"(?i)^\W*(?:(?:ah|oh|yes)\W+)?(?:you(?:['’]re| are) (?:\w+ )?(?:right|correct)|good (?:catch|point|call)"
+    r"|my mistake|(?:i )?apologi[sz]e|sorry|understood|noted|got it|right\W|agreed|fair (?:point|enough))"
 )
 _CONCESSION = re.compile(_CONCEDES + r"[^.!:—–-]{0,30}?(?:[.!:,—–-]+\s*|$)")
 _PROMISE = re.compile(r"(?i)\b(?:from now on|going forward|in (?:the )?future|always|never|i should(?:n['’]t)? have)\b")
@@ -25,7 +24,7 @@ _STATES = re.compile(
 _NARRATES = re.compile(r"(?i)\b(?:let me|let['’]s|i['’]ll|i will|i['’]ve|i was|now|here)\b|[:?]$")
 _ORDERS = re.compile(r"(?i)^(?:avoid|always|never|don['’]?t|do not) |\b(?:must|ha(?:ve|s) to|should)\b")
 _POINTS = re.compile(r"(?i)\b(?:this|these|those|it|they|them|above|below)\b")
-_SUBJECT = re.compile(r"(?i)(?:\w+s|is|help|will|would|can) ")
+_SUBJECT = re.compile(r"(?i)(?:\w+s|help|will|would|can|could) ")
 _REPORTS = re.compile(r"(?i)\b(?:error|fail\w*|still|work(?:s|ing)?)\b")
 _NEIGHBOUR = re.compile(r"\.\./[\w-]+/?`?\.?$")
 _PASSING = re.compile(r"(?i)\b(?:for now|right now|yet|this time|today|still)\b")
@@ -40,7 +39,7 @@ def corrections(history: History) -> Iterator[Claim]:
             yield Claim(
                 "workspace_convention", text, "active" if sure else "candidate", 0.8 if sure else 0.65, (said.cite,)
             )
-    for said in history.said["place"][-_LATEST:]:
+    for said in history.said["place"]:
         # A neighbouring checkout stays where it is. A server or a file may be there for the day.
         sure = bool(_NEIGHBOUR.search(said.remark.text))
         yield Claim(
@@ -49,7 +48,7 @@ def corrections(history: History) -> Iterator[Claim]:
     replies = _concessions(history)
     pointed = [*history.said["reminder"], *(s for s in history.said["objection"] if s.cuts_in or s.event_id in replies)]
     worded = set()
-    for said in sorted(pointed, key=lambda said: said.ts)[-_LATEST:]:
+    for said in sorted(pointed, key=lambda said: said.ts):
         if _is_clear(said):
             worded.add(said.event_id)
             is_firm = said.remark.act == "reminder" and "i thought" not in said.remark.text.lower()
@@ -80,15 +79,15 @@ def _concessions(history: History) -> dict[str, tuple[str, str, str]]:
         pl.col("next_thread_id") == pl.col("thread_id"),
         pl.col("next_text").str.contains(_CONCEDES),
     )
-    latest = conceded.sort("ts", "event_id").tail(_LATEST)
+    conceded = conceded.sort("ts", "event_id")
     return {
         event_id: (text[:_LONGEST], reply_id, reply)
-        for event_id, text, reply_id, reply in latest.select("event_id", "text", "next_event_id", "next_text").rows()
+        for event_id, text, reply_id, reply in conceded.select("event_id", "text", "next_event_id", "next_text").rows()
     }
 
 
 def _lesson(turn: Cite, reply_id: str, reply: str) -> Iterator[Claim]:
-    """The agent's own statement of what it got wrong, if that bears on the owner's words. Never more than a candidate."""
+    """The agent's own statement of what it got wrong, if that bears on the owner's words. Only ever a candidate."""
     for span in prose_of(reply).sentences[:3]:
         quote = _CONCESSION.sub("", span.of(reply), count=1)
         terms = set(terms_of(quote)) - CHORES

@@ -10,8 +10,9 @@ from mind_dag.stages.extract.entries import Speaker
 from mind_dag.stages.extract.local.wording import stands_alone, tidy
 from mind_dag.stages.extract.mining.history import History
 
-_LATEST = 30
 _LONGEST = 240
+# A question about how the project is to be, and not about what the agent does next.
+_DESIGN = r"^(?:How|Where|Which|What)(?: [\w-]+){0,3} should (?:we (?:use|store|keep|name) |[^Iw])"
 # Only a proposal that weighs one thing against another, or gives its reason, decides anything.
 _PROPOSAL = re.compile(
     r"(?i)(?:I(?:['’]d| would)? (?:recommend|suggest|propose)|(?:do you )?want me to|(?:shall|should) (?:I|we)) "
@@ -21,9 +22,24 @@ _PROPOSAL = re.compile(
 
 
 def decisions(history: History) -> Iterator[Claim]:
-    for said in history.said["choice"][-_LATEST:]:
+    for said in history.said["choice"]:
         if stands_alone(said.remark.text) and len(said.remark.text) <= _LONGEST:
             yield Claim("decision", tidy(said.remark.text), "candidate", 0.35, (said.cite,))
+    yield from _picked(history)
+    yield from _agreed(history)
+
+
+def _picked(history: History) -> Iterator[Claim]:
+    answers = history.tables.read("raw_events", [history.shard], where=pl.col("kind") == "answer")
+    answers = answers.filter(pl.col("text").str.contains(_DESIGN)).sort("ts", "event_id")
+    for event_id, text in answers.select("event_id", "text").rows():
+        question, _, pick = text.rpartition("\nPicked: ")
+        line = " ".join(f"{question} {pick.replace(' (Recommended)', '')}".split())
+        if len(line) <= _LONGEST and stands_alone(question.rstrip("?")[question.find(" ") + 1 :]):
+            yield Claim("decision", line, "candidate", 0.3, (Cite(event_id, text),))
+
+
+def _agreed(history: History) -> Iterator[Claim]:
     assents = {said.event_id: said for said in history.said["assent"]}
     entries = history.tables.read("digest_entries", [history.shard]).sort("chunk_id", "number")
     entries = entries.with_columns(pl.col("event_id", "speaker", "text").shift().over("chunk_id").name.prefix("last_"))

@@ -20,6 +20,7 @@ from mind_dag.store.schemas import SHARD
 _VERSION = 1
 # In bytes of remarks. A short turn may well be typed twice.
 _SHORT = 100
+_LATEST = 30
 _TYPED = (pl.col("role") == "user") & ~pl.col("source").is_in([*WRITTEN, *PERSONAL]) & pl.col("project").is_not_null()
 _decode = msgspec.json.Decoder(list[Remark]).decode
 
@@ -49,6 +50,11 @@ class History(NamedTuple):
     said: defaultdict[str, list[Said]]
     # When each conversation began, in order.
     starts: list[datetime]
+
+
+def first_and_latest(occurrences: list[Said]) -> list[Said]:
+    """Bounds the work and the evidence. The first gives a memory its id, and the latest say how things are today."""
+    return occurrences[:1] + occurrences[1:][-_LATEST:]
 
 
 def build_remarks(run: Run, tables: Tables) -> Plan:

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mind_dag.stages.extract.local.prose import masked, prose_of
-from mind_dag.stages.extract.mining.vocabulary import VERBS, terms_of
+from mind_dag.stages.extract.mining.vocabulary import CHORES, UPKEEP, VERBS, terms_of
 
 Act = Literal["request", "reminder", "rule", "objection", "choice", "place", "failure", "assent"]
 
@@ -40,7 +40,7 @@ _WISH = re.compile(
     r"(?i)i(?: want| need|['’]?d like| would like) (?:an? |to (?:see|hear|review|approve) )|feel free to "
 )
 NEGATION = re.compile(r"(?i)(?:don['’]?t|do not|never|avoid|stop|no need to|not)\b")
-_JOINT = re.compile(rf"(?i)[,;]?\s+(?:and then|and also|then|and|but)\s+|[,;]\s+|\s[-–—]\s|\s(?=(?:can|could) you\s)")
+_JOINT = re.compile(r"(?i)[,;]?\s+(?:and then|and also|then|and|but)\s+|[,;]\s+|\s[-–—]\s|\s(?=(?:can|could) you\s)")
 _CONDITION = re.compile(rf"(?i){_FILLER}(?:if|when|whenever|once|after|before|unless|until|for|in|on)\b")
 # One that only orders today's steps.
 _SEQUENCE = re.compile(r"(?i)[^,]*\b(?:once|after|before)\b[^,]*\b(?:this|that|it|anything),")
@@ -52,11 +52,17 @@ _MOST_TERMS = 14
 
 _REMINDER = re.compile(
     r"(?i)\b(?:(?:keep|bear) in mind|don['’]?t forget|(?:be|make) sure to always|be sure to|you (?:forgot|keep \w+ing)"
-    r"|why (?:didn['’]?t|did not|haven['’]?t|aren['’]?t|don['’]?t) you|(?:didn['’]?t|did) we (?:not |already |agree|say)"
-    r"|didn['’]?t (?:we|i)|i thought (?:we|you|i)|(?:as|like) i (?:said|stated|mentioned|told)|i (?:already )?told you"
-    r"|you (?:did not|didn['’]?t) (?:follow|do)|(?:we|you)(?: are|['’]re| were) (?:not )?supposed to|(?:ever|never) again"
+    r"|why (?:didn['’]?t|did not|haven['’]?t|aren['’]?t|don['’]?t) you|did we (?:not|already|agree|say)"
+    r"|didn['’]?t (?:we|i)|i thought (?:we|you|i)|(?:as|like) i (?:said|mentioned|told)|i (?:already )?told you"
+    r"|you (?:did not|didn['’]?t) (?:follow|run|update|ask)|(?:we|you)(?: are|['’]re| were) (?:not )?supposed to"
+    r"|(?:ever|never) again"
     r"|i(?:['’]?d| would) (?:like|prefer) to avoid|i(?:['’]?d| would) (?:much )?rather|i don['’]?t want (?:you|us|to)"
     r"|no need to .{3,40} yourself)\b|^again, "
+)
+# A step with its occasion, said in passing.
+_HABIT = re.compile(
+    r"(?i)\b(?:we|you|please|let['’]?s) [^,.?!]{8,80} (?:when|whenever|before|after|every time) "
+    r"(?:we|you|each|every|any|a) [^,.?!]{3,60}(?=[,.?!]*$)"
 )
 _RULE = re.compile(
     r"(?i)\b(?:add|write|create|put|update|extend|note|record|save)\b.{0,60}?"
@@ -65,12 +71,14 @@ _RULE = re.compile(
 )
 _FORBIDS = re.compile(r"(?i)(?:prevents?|stops?|blocks?|keeps?|forbids?) (?:you|the agent|the ai|\w+) from (?:ever )?")
 _OBJECTION = re.compile(
-    rf"(?i)^{_FILLER}(?:please )?(?:don['’]?t|do not|never|stop|only|use)\b|\b(?:instead of|rather than|better (?:not )?to"
-    r"|(?:we|you) (?:do not|don['’]?t|never|can['’]?t|cannot|only|must|should)|should(?:n['’]?t| not| never)|must not)\b"
+    rf"(?i)^{_FILLER}(?:please )?(?:don['’]?t|do not|never|stop|only|use)\b"
+    r"|\b(?:instead of|rather than|better (?:not )?to|should(?:n['’]?t| not| never)|must not"
+    r"|(?:we|you) (?:do not|don['’]?t|never|can['’]?t|cannot|only|must|should))\b"
 )
 _PLACE = re.compile(
-    r"(?i)^(?!.*\b(?:it|this|that|here|error|log|file)\b)(?:\S+ ){1,6}(?:is|are|lives?|runs?)(?: running| located| hosted)? "
-    r"(?:in|at|on|under) (?:[@`]?(?:\.\.|~)/\w|port \d|\d+\.\d+\.\d+\.\d+|(?:the|my|your|another) (?:host|machine|server))"
+    r"(?i)^(?!.*\b(?:it|this|that|here|error|log|file)\b)(?:\S+ ){1,6}(?:is|are|lives?|runs?)"
+    r"(?: running| located| hosted)? (?:in|at|on|under) "
+    r"(?:[@`]?(?:\.\.|~)/\w|port \d|\d+\.\d+\.\d+\.\d+|(?:the|my|your|another) (?:host|machine|server))"
 )
 # A reproach or a question, and how it reads as a statement.
 _PLAINLY = tuple(
@@ -78,7 +86,7 @@ _PLAINLY = tuple(
     for cue, statement in (
         ("i thought we (?:were|are)", r"We are \1"),
         ("(?:i thought we|didn['’]?t we|did we not) (?:already )?(?:agreed?|decided?|said|say)", r"We agreed \1"),
-        ("why (?:didn['’]?t you|did you not)|you forgot to", r"Don't forget to \1"),
+        ("why (?:didn['’]?t you|did you not)|you (?:forgot to|did not|didn['’]?t)", r"Don't forget to \1"),
         ("(?:please )?(?:keep|bear) in mind(?: that|,|:)|(?:as|like) i (?:said|mentioned),?", r"\1"),
     )
 )
@@ -111,11 +119,11 @@ def remarks_in(turn: str) -> list[Remark]:
     sentences = [] if prose.templated else [span.of(turn) for span in prose.sentences]
     if _ASSENT.fullmatch(turn.strip()[:80]):
         return [Remark("assent", turn.strip(), "")]
-    clauses = [clause for sentence in sentences for clause in _requests(sentence)]
+    clauses = {text: quote for sentence in sentences for quote, text in _requests(sentence)}
     asks, in_passing = bool(_QUESTION.search(" ".join(sentences))), len(sentences) > 1
     found = [
         Remark("request", quote, text, terms, in_passing, asks)
-        for quote, text in clauses
+        for text, quote in clauses.items()
         if 1 < len(terms := terms_of(text)) <= _MOST_TERMS
     ]
     # Beside a long paste, a sentence is too often part of it.
@@ -161,7 +169,10 @@ def _pointed(sentence: str, *, opens: bool) -> Iterator[Remark]:
         yield Remark("rule", sentence, _FORBIDS.sub("Avoid ", text, count=1), terms_of(text))
     elif cue := _REMINDER.search(sentence):
         plain = (found.expand(statement) for form, statement in _PLAINLY if (found := form.match(sentence)))
-        yield Remark("reminder", sentence, next(plain, sentence), terms_of(sentence.replace(cue[0], " ")))
+        text = next(plain, sentence)
+        yield Remark("reminder", sentence, text, terms_of(text.replace(cue[0], " ")))
+    elif (habit := _HABIT.search(sentence)) and not (UPKEEP - CHORES).isdisjoint(terms_of(habit[0])):
+        yield Remark("reminder", sentence, habit[0], terms_of(habit[0]))
     elif choice := _CHOICE.search(sentence):
         yield Remark("choice", sentence, _TRAILING.sub("", sentence[choice.start() :]), terms_of(sentence))
     elif _PLACE.match(sentence) and not sentence.endswith("?"):

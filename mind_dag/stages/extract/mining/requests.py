@@ -6,14 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
+from msgspec.structs import replace
+
 from mind_dag.stages.extract.claims import Claim
-from mind_dag.stages.extract.mining.history import History, Said
+from mind_dag.stages.extract.mining.history import History, Said, first_and_latest
 from mind_dag.stages.extract.mining.remarks import NEGATION
 from mind_dag.stages.extract.mining.vocabulary import CHORES, MANNER, UPKEEP, terms_of
 
 _THREADS_TO_TELL = 3
-# The latest occurrences say how it is asked for today. They also bound the work and the evidence.
-_LATEST = 40
 _MOST_LINES = 40
 # How many terms apart two may stand and still be one phrase.
 _REACH = 4
@@ -30,6 +30,9 @@ _PARTICULAR = re.compile(
 )
 _POINTS = re.compile(r"(?i)\b(?:this|these|those|that$|them|it)\b")
 _NO_OBJECT = re.compile(r"(?i)\S+ (?:\w+ )?(?:this|these|those|that|them|it)\b")
+# What it was for that day may be cut off. A condition or an exception may not.
+_TAIL = re.compile(r" (?:for|of|about|regarding|to(?! me| the| an? )) ")
+_LIMITS = re.compile(r"(?i)\b(?:if|when|unless|but|except|only|before|after|without|not)\b")
 
 Key = tuple[bool, str, str]
 
@@ -43,14 +46,25 @@ def recurring_requests(history: History) -> Iterator[Claim]:
     spread = {key: count for key, group in holders.items() if len(group) > 1 and (count := _threads(group)) > 1}
     taken: set[tuple[str, str]] = set()
     claims: list[Claim] = []
+    # The phrase that each claim was found by, and all its terms.
+    told: list[set[str]] = []
+    lines: list[set[str]] = []
     for key in sorted(spread, key=lambda key: (-spread[key], key))[: 10 * _MOST_LINES]:
-        group = [s for s in holders[key] if not any((s.event_id, term) in taken for term in key[1:])][-_LATEST:]
-        if _threads(group) > 1 and (found := _clearest(group)):
+        phrase = set(key[1:])
+        subject = phrase - (CHORES - _PRACTICE) or phrase
+        fresh = (s for s in first_and_latest(holders[key]) if not all((s.event_id, term) in taken for term in subject))
+        group = [said for said in fresh if not any(other.issubset(said.remark.terms) for other in told)]
+        if _threads(group) > 1 and (found := _clearest(group, phrase)):
             best, alike = found
             against = holders.get((not key[0], *key[1:]), [])
-            if claim := _claim(best, alike, history, disputed=bool(against) and against[-1].ts > alike[-1].ts):
+            disputed = bool(against) and against[-1].ts > alike[-1].ts
+            terms = set(best.remark.terms)
+            is_new = all(len(terms & other) < _MOSTLY * len(terms) or not terms & other - CHORES for other in lines)
+            if is_new and (claim := _claim(best, alike, history, disputed=disputed)):
+                lines.append(terms)
                 claims.append(claim)
-                taken.update((s.event_id, term) for s in group for term in s.remark.terms if term in best.remark.terms)
+                told.append(phrase)
+                taken.update((said.event_id, term) for said in group for term in best.remark.terms)
     yield from sorted(claims, key=lambda claim: -claim.confidence)[:_MOST_LINES]
 
 
@@ -83,7 +97,7 @@ def _threads(group: list[Said]) -> int:
     return len({said.thread_id for said in group})
 
 
-def _clearest(group: list[Said]) -> tuple[Said, list[Said]] | None:
+def _clearest(group: list[Said], phrase: set[str]) -> tuple[Said, list[Said]] | None:
     """The wording with most of what the others say and least of its own day, and the requests that it stands for."""
     threads = Counter(term for _, term in {(s.thread_id, term) for s in group for term in s.remark.terms})
     total = _threads(group)
@@ -103,6 +117,12 @@ def _clearest(group: list[Said]) -> tuple[Said, list[Said]] | None:
     best = max(filter(is_general, group), key=clarity, default=None)
     if not best:
         return None
+    for tail in _TAIL.finditer(best.remark.text):
+        head, rest = best.remark.text[: tail.start()], best.remark.text[tail.start() :]
+        is_particular = _POINTS.search(rest) or any(threads[term] < 2 for term in terms_of(rest))
+        if is_particular and len(kept := terms_of(head)) > 1 and phrase.issubset(kept) and not _LIMITS.search(rest):
+            best = best._replace(remark=replace(best.remark, text=head, terms=kept)) if not _forbids(best) else best
+            break
     terms = set(best.remark.terms)
     alike = {s.event_id: s for s in group if len(terms.intersection(s.remark.terms)) >= 0.4 * len(terms)}
     return best, list((alike | {best.event_id: best}).values())
@@ -119,7 +139,7 @@ def _claim(best: Said, alike: list[Said], history: History, *, disputed: bool) -
     # One feature fills neighbouring conversations. A habit comes back after others.
     between = bisect_right(history.starts, alike[-1].ts) - bisect_left(history.starts, alike[0].ts)
     returns = days > 1 and between >= threads
-    if threads < 2 or not (is_practice or (returns and threads >= _THREADS_TO_TELL)):
+    if threads < 2 or not (is_practice or (returns and len(alike) >= _THREADS_TO_TELL and len(shared - CHORES) > 1)):
         return None
     occasion = _occasion(alike)
     only_upkeep = len(shared) > 2 and bool(shared & UPKEEP - CHORES) and shared <= CHORES | _PRACTICE
@@ -127,7 +147,7 @@ def _claim(best: Said, alike: list[Said], history: History, *, disputed: bool) -
     sure = is_practice and days > 1 and often and not disputed and not best.remark.text.lower().startswith("feel free")
     # A prohibition without its occasion would forbid too much.
     sure = sure and bool(occasion or not _forbids(best))
-    confidence = 0.7 if sure else 0.5 if is_practice and days > 1 and not disputed else 0.25
+    confidence = 0.7 if sure else 0.4 if is_practice and days > 1 and not disputed else 0.15
     text = " ".join(best.remark.text.split())
     text = text if text.startswith(("I ", "I'", "I’")) or text[:2].isupper() else text[0].lower() + text[1:]
     return Claim(
@@ -147,7 +167,7 @@ def _occasion(alike: list[Said]) -> str | None:
         return "Often asked along with a question"
     if mostly(lambda said: said.after_merge):
         return "Often asked after a merge"
-    if mostly(lambda said: said.after_edits and not _forbids(said) and "plan" not in said.remark.terms[:2]):
+    if mostly(lambda said: said.after_edits and not _forbids(said) and "plan" not in said.remark.terms):
         return "Often asked after changes"
     if mostly(lambda said: said.opens and said.remark.in_passing):
         return "Often asked with a new task"

@@ -33,7 +33,7 @@ _EMPTY = _words(
     our out over own please plz pls quick quickly really she should so some something still such sure than thanks that
     thats the their them then there these they thing things this those through to too two up us very via want was way we
     well were what whatever whats when where whether which while who why will with would yes yet you youre your yourself
-    youve weve never"""
+    youve weve never super feel free"""
 )
 _SAME = {
     word: group.split()[0]
