@@ -13,13 +13,12 @@ from mind_dag.core.home import prompt_version_file
 from mind_dag.settings.config import Extract
 from mind_dag.sources.channels import PERSONAL
 from mind_dag.stages.extract import llm
-from mind_dag.stages.extract.chunks import as_turn, kinds_for, typed_turns
 from mind_dag.stages.extract.direct import SampleTurn, shown
+from mind_dag.stages.extract.replies import estimate_tokens
 from mind_dag.stages.extract.scoring import Agreement, agreement
 from mind_dag.stages.extract.turns import Finding, Judgement, Turn
 from mind_dag.stages.kinds import KINDS, Kind
 from mind_dag.stages.run import Run
-from mind_dag.store.snapshot import in_batches
 from mind_dag.workbench import samples
 from mind_dag.workbench.thresholds import judge_locally
 
@@ -158,10 +157,7 @@ class PromptTrial:
 
 
 def cost_of_redoing(run: Run, analysis: str, text: str) -> Cost:
-    """Of judging the whole history with a new prompt. A long one is measured on a sample."""
-    snapshot, known, turns = run.store.snapshot(), analysis_named(analysis), list[Turn]()
-    for shards in in_batches(snapshot.versions("raw_events"), snapshot.shard_sizes("raw_events")):
-        turns += [as_turn(turn) for turn in typed_turns(snapshot, shards) if known in kinds_for(turn)]
-    sample = sorted(turns, key=lambda turn: turn.id)[:300]
-    tokens = llm.estimate_tokens(sample, [llm.Prompt(analysis, text, "")], run.config.extract)
-    return Cost(tokens * len(turns) // max(len(sample), 1), len(turns), len(turns))
+    """All analyses share one pass, so a new prompt for any of them has the whole history read again."""
+    turns = int(run.store.snapshot().read("digests", columns=["turn_count"])["turn_count"].sum())
+    tokens = estimate_tokens(run, run.config.extract, llm.Prompt(analysis, text, ""))
+    return Cost(tokens, turns, turns)

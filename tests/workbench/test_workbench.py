@@ -175,6 +175,18 @@ def test_only_the_run_button_calls_a_model_and_nothing_is_paid_for_twice(world, 
     assert next(iter(trials.earlier_prompts(world.mind_home, PREFERENCES).values())) == "Report turns with quokka."
 
 
+def test_the_cost_of_saving_a_prompt_is_that_of_reading_the_whole_history_again(world, project):
+    say(world, project, PNPM, "the quokka is our mascot")
+    world.init(project)
+    use_scripted_model(world)
+    draft = "Report nothing at all. " * 200
+    cost = trials.cost_of_redoing(open_run(), PREFERENCES, draft)
+    llm.save_prompt(world.mind_home, PREFERENCES, draft)
+    world.index()
+    spent = llm.spent_today(world.mind_home)
+    assert cost.turns == 2 and spent <= cost.tokens < spent * 1.25
+
+
 def test_a_back_end_that_fails_is_named_and_scores_nothing(world):
     world.configure('[extract]\ncommand = ["no-such-model-program"]')
     view = trial("Tastes.")

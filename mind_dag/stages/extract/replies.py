@@ -69,10 +69,10 @@ def model_version(run: Run) -> str:
     return f"{llm.backend_identity(run.config.extract)}@{digest(asked)[:8]}"
 
 
-def _prompts(run: Run, *, personal: bool) -> list[Prompt]:
+def _prompts(run: Run, *, personal: bool, draft: Prompt | None = None) -> list[Prompt]:
     from mind_dag.stages.extract import llm
 
-    prompts = llm.load_prompts(run.home)
+    prompts = llm.load_prompts(run.home) | ({draft.analysis: draft} if draft else {})
     return [prompts[kind.analysis] for kind in KINDS.values() if kind.personal or not personal]
 
 
@@ -107,13 +107,14 @@ def by_prompt(segments: Sequence[Segment]) -> list[list[Segment]]:
     return [group for personal in (False, True) if (group := [s for s in segments if s.personal == personal])]
 
 
-def estimate_tokens(run: Run, settings: Extract) -> int:
-    """About how many prompt tokens a model would be sent for the whole history."""
+def estimate_tokens(run: Run, settings: Extract, draft: Prompt | None = None) -> int:
+    """About how many prompt tokens a model would be sent for the whole history, with `draft` as one of the prompts."""
     from mind_dag.stages.extract.llm import reading
 
     groups = by_prompt(list(all_segments(run.store.snapshot())))
     first_pass = sum(
-        reading.estimate_tokens(group, _prompts(run, personal=group[0].personal), settings) for group in groups
+        reading.estimate_tokens(group, _prompts(run, personal=group[0].personal, draft=draft), settings)
+        for group in groups
     )
     return round(first_pass * _BOTH_PASSES)
 

@@ -199,7 +199,7 @@ def _saving(state: PageState, run: Run, in_use: llm.Prompt, draft: str) -> mo.Ht
     if run.config.extract.backend == "local":
         next_use = effect = "The judge is local, so prompts wait until you choose a model, as with `mind judge claude`."
     else:
-        next_use = effect = "The daemon or the next `mind index` redoes this analysis, and no other."
+        next_use = effect = "The daemon or the next `mind index` reads your whole history again."
         if changed:
             cost = trials.cost_of_redoing(run, in_use.analysis, draft)
             effect += (
