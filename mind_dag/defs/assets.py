@@ -77,7 +77,7 @@ def _spec(step: Step, asset: str, table: str | None) -> dg.AssetSpec:
 
 def _with_its_tasks(step: Step, selected: set[str]) -> list[Step]:
     """Asking for `raw_events` alone reads the sources, and asking for `claude_md` alone writes the files."""
-    tasks = [t for t in STEPS if isinstance(t, Task) and t.goes_with == step.name and selected.isdisjoint(assets_of(t))]
+    tasks = [t for t in STEPS if t.goes_with == step.name and selected.isdisjoint(assets_of(t))]
     return sorted([step, *tasks], key=lambda each: _ORDER.index(each.name))
 
 

@@ -134,6 +134,7 @@ STEPS: tuple[Step, ...] = (
         builders=(Builder("extract.digests:build_digests", "digests", "digest_entries"),),
         settings=lambda run: run.zone,
         sources=("settings",),
+        goes_with="facets",
     ),
     Task(
         "replies",
@@ -172,7 +173,7 @@ STEPS: tuple[Step, ...] = (
         "memories",
         "memory",
         "Facets merged into memories, with their evidence.",
-        inputs=("facets", "action_facets", "raw_events", "sessions", "actions", "consolidation"),
+        inputs=("facets", "action_facets", "chunk_runs", "raw_events", "sessions", "actions", "consolidation"),
         builders=(
             Builder("memory.stage:build_project_memories", "memories", "evidence", "conflicts"),
             Builder("memory.stage:build_user_memories", "memories", "evidence", "conflicts"),

@@ -63,7 +63,7 @@ def assert_whole(world, expected):
 
 
 def assert_read_anew(world, expected):
-    """The old replies have stood so far. New ones quote other words, and each memory keeps its id and its verdict."""
+    """The old replies have stood so far. New ones quote other words, yet ids resolve and verdicts hold."""
     quoted = {
         "^" + re.escape(found["quote"]): {"line": found["text"], "quotes": {"user1": found["quote"].partition(" ")[2]}}
         for row in expected["replies"]
@@ -75,7 +75,10 @@ def assert_read_anew(world, expected):
     while prompts := answer_folder(world.mind_home / "exchange", {"findings": quoted}):
         rounds.append(set(map(fence_of, prompts)))
         world.index()
-        assert_holds(world, "memories", expected["memories"], MEMORY)
+        held = world.rows("select project, text, status, pinned from memories")
+        assert set(held) == {tuple(memory[name] for name in MEMORY[1:]) for memory in expected["memories"]}
+        for memory in expected["memories"]:
+            assert memory["text"] in world.mind("why", memory["memory_id"]).stdout
         assert len(rounds) <= 3
     assert "digests" in rounds[0] and rounds[-1] == {"items"}
 

@@ -154,8 +154,13 @@ def rows_for(request: Request, changes: list[Change], version: str) -> list[Repl
             else:  # rules for different folders stay apart, each in its own words
                 alike = [[part for part in parts if part.folder == folder] for folder in folders]
                 made += [_changed(own, change | {"text": None}, causes, version) for own in alike]
-    for line in (line for lines in left.values() for line in lines):
-        made.append(line if line.version == version or line.state == "reversed" else replace(line, state="hold"))
+    for line in (line for lines in left.values() for line in lines if line.version != version):
+        # A finding that quotes a line's own words is that line found again, and must not push it out.
+        host = None if line.version else next((s for s in [*made, *request.current] if _overlap(s, line)), None)
+        if host and (host in made or host.version == version):
+            made = [*(each for each in made if each != host), replace(host, grounds=_grounds([host, line]))]
+        else:
+            made.append(line if line.state == "reversed" else replace(line, state="hold"))
     # Later than every line that is stored, even if the clock has been put back.
     at = max([datetime.now(UTC), *(line.at + datetime.resolution for line in request.current)])
     rows = []
@@ -167,16 +172,26 @@ def rows_for(request: Request, changes: list[Change], version: str) -> list[Repl
     return rows
 
 
+def _overlap(one: Line, other: Line) -> bool:
+    return not {ground.facet_id for ground in one.grounds}.isdisjoint(ground.facet_id for ground in other.grounds)
+
+
+def _grounds(parts: list[Line]) -> tuple[Ground, ...]:
+    by_id = {ground.facet_id: ground for part in reversed(parts) for ground in part.grounds}
+    return tuple(sorted(by_id.values(), key=lambda ground: (ground.ts, ground.facet_id)))
+
+
 def _changed(parts: list[Line], change: Change, causes: list[Line], version: str) -> Line:
     # The wording that stands unless a better one passes the checks: one that is in use, or else the owner's latest.
     base = max(
         parts, key=lambda p: (not p.withdrawal, not p.needs_review, p.version == version, not p.observed, p.last.ts)
     )
-    grounds = {ground.facet_id: ground for part in reversed(parts) for ground in part.grounds}
-    line = replace(base, grounds=tuple(sorted(grounds.values(), key=lambda ground: (ground.ts, ground.facet_id))))
+    line = replace(base, grounds=_grounds(parts))
     text = redact(evidence.one_line(change.get("text")))
-    untouched = len(parts) == 1 and base.version == version and not causes
-    if text and not untouched and _holds_up(text, parts):
+    # An observation may support the owner's rule, but has no say in its wording.
+    voices = [part for part in parts if KINDS[base.kind].observable or not part.observed] or parts
+    untouched = voices == [base] and base.version == version
+    if text and not untouched and _holds_up(text, voices):
         line = replace(line, text=naming(text, line.folder), withdrawal=False)
     kind = KINDS.get(str(change.get("type")))
     if kind and not kind.personal and (kind.observable or not line.observed):
@@ -187,8 +202,10 @@ def _changed(parts: list[Line], change: Change, causes: list[Line], version: str
     if state == "reversed":
         bearing = [c for c in causes if c.folder == line.folder or _reaches(c, line)]
         if bearing or not causes:
-            return _reversed(line, bearing)
+            return _reversed(line, [] if set(bearing) >= set(parts) else bearing)
         state = base.state
+    if base.version == version and base.reversed_by and not _said_again(line, base.reversed_by):
+        return line
     if line.withdrawal:
         state = "hold"
     return replace(line, state="review" if state == "tell" and line.needs_review else state, reversed_by=None)
@@ -197,6 +214,11 @@ def _changed(parts: list[Line], change: Change, causes: list[Line], version: str
 def _reaches(cause: Line, line: Line) -> bool:
     """Whether what was said of no one folder takes back a folder's line. Nothing reaches out of a folder."""
     return line.observed or (not cause.folder and (cause.withdrawal or holds_everywhere(cause.last.quote)))
+
+
+def _said_again(line: Line, reversal: Ground) -> bool:
+    """What the owner took back, only the owner brings back."""
+    return line.last.ts > reversal.ts and (line.last.origin == "user" or reversal.origin != "user")
 
 
 def _holds_up(text: str, parts: list[Line]) -> bool:
@@ -211,6 +233,6 @@ def _reversed(line: Line, causes: list[Line]) -> Line:
     later = [c.last for c in causes if c.last.ts >= line.last.ts and (line.observed or not c.observed)]
     if later:
         return replace(line, state="reversed", reversed_by=max(later, key=lambda ground: ground.ts))
-    if line.observed:
+    if line.observed or line.withdrawal:
         return replace(line, state="hold")
     return line if line.version else replace(line, state="review")

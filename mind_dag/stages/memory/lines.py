@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 import polars as pl
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from mind_dag.stages.extract.replies import ReplyShards
 from mind_dag.stages.kinds import OBSERVED
@@ -88,6 +89,20 @@ def current_lines(stored: list[Line]) -> list[Line]:
             current.append(line)
         taken |= own
     return current[::-1]
+
+
+def still_found(lines: list[Line], facets: pl.DataFrame, read: set[str]) -> list[Line]:
+    """A line waits for review once its conversations are read anew and merged, and nothing cites its words."""
+    taken = [ground.facet_id for line in lines for ground in line.grounds]
+    cited = set(facets["event_id"])
+    unmerged = facets.filter(~pl.col("facet_id").is_in(taken), pl.col("backend") != "local")
+    settled = read.difference(unmerged["thread_id"])
+    return [
+        replace(line, state="review")
+        if line.state == "tell" and all(g.thread_id in settled and g.event_id not in cited for g in line.grounds)
+        else line
+        for line in lines
+    ]
 
 
 def all_facets(snapshot: Snapshot, shards: list[str] | None, where: pl.Expr) -> pl.DataFrame:

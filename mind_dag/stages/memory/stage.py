@@ -6,7 +6,7 @@ from mind_dag.stages.extract.replies import ReplyShards, uses_model
 from mind_dag.stages.kinds import PERSONAL_KINDS
 from mind_dag.stages.memory.frames import USER_SHARD, Settled, frames_of
 from mind_dag.stages.memory.instructions import all_instructions
-from mind_dag.stages.memory.lines import all_facets, current_lines, stored_lines
+from mind_dag.stages.memory.lines import all_facets, current_lines, still_found, stored_lines
 from mind_dag.stages.memory.promotion import user_memories
 from mind_dag.stages.memory.said import held_by_verdicts, promotable, said_in, statements_of
 from mind_dag.stages.memory.statements import Group, Statement, grouped
@@ -18,6 +18,7 @@ from mind_dag.stages.tables import LINE_SHARDS, Frames, Plan, Tables
 
 _ABOUT_THE_USER = pl.col("project").is_null() | pl.col("facet_type").is_in(PERSONAL_KINDS)
 _WITHDRAWS = (pl.col("status") == "withdrawal") & (pl.col("origin") == "user")
+_READ = ("raw_events", "chunk_runs")
 _INPUTS = ("facets", "action_facets", "sessions", "actions")
 
 
@@ -32,11 +33,13 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
         facets = all_facets(tables, projects, ~_ABOUT_THE_USER)
         withdrawals = tables.read("facets", projects, where=_WITHDRAWS)
         lines = stored_lines(tables, projects) if uses_model(run) else {}
+        read = set(tables.read("chunk_runs", projects, where=pl.col("status") == "done")["chunk_id"] if lines else ())
         sessions = tables.read("sessions", projects, where=pl.col("turn_count") > 0).sort("started_at")
         starts = dict(sessions.group_by("project").agg("started_at").iter_rows())
         written_down, results = turns_written_down(tables, projects), []
         for project in projects:
-            said = said_in(project, facets.filter(project=project), current_lines(lines.get(project, [])))
+            own = facets.filter(project=project)
+            said = said_in(project, own, still_found(current_lines(lines.get(project, [])), own, read))
             memories = [memory_of(group, starts.get(project, [])) for group in _groups([*said, *held.get(project, [])])]
             weighed = {ground.facet_id for line in lines.get(project, []) for ground in line.grounds}
             withdraw(memories, statements_of(withdrawals.filter(project=project)), weighed)
@@ -47,7 +50,7 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
         return frames_of(results)
 
     def basis(path: str) -> object:
-        from_model = (filed.version(path), tables.versions_of(path, "raw_events")) if uses_model(run) else None
+        from_model = (filed.version(path), tables.versions_of(path, *_READ)) if uses_model(run) else None
         return tables.versions_of(path, *_INPUTS), held.get(path), instructions.get(path), from_model, kept_both
 
     kept_both = sorted(map(sorted, _compatible(run)))
