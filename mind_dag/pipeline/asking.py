@@ -120,7 +120,8 @@ def _consolidate(run: Run, backend: Backend, due: dict[str, str], version: str) 
     with run.reporter.progress(f"Merging what {settings.backend} found", len(due)) as advance:
         while going:
             calls, snapshot = Calls(form, read_changes, backend, settings, run.home), run.store.snapshot()
-            earlier = list(calls.earlier_batches())
+            # Waiting behind an unanswered prompt for fewer findings would cost a round for each such prompt.
+            earlier = list(calls.earlier_batches(answered=True))
             requests = [r for project in going if (r := next_request(snapshot, project, version, calls.limit, earlier))]
             if finished := set(going).difference(request.project for request in requests):
                 with run.store.write() as transaction:

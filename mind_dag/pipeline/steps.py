@@ -179,7 +179,7 @@ STEPS: tuple[Step, ...] = (
             Builder("memory.stage:build_user_memories", "memories", "evidence", "conflicts"),
         ),
         settings=lambda run: (run.verdicts, run.look(all_instructions), uses_model(run)),
-        version=5,
+        version=6,
         sources=("verdicts", "instructions", "settings"),
     ),
     Stage(

@@ -92,7 +92,7 @@ def test_citations_are_checked_and_one_failed_check_keeps_the_wording(world, pro
     world.session(project).assistant("I shall leave old rows alone.").user(SAID)
     world.init(project)
     assert world.rows("select text, status from memories") == expected
-    assert ("ppend" in block(project).partition("Last session")[0]) == (expected == [(LINE, "active")])
+    assert (f"- {finding.get('line', LINE)}" in block(project)) == (expected == [(LINE, "active")])
     assert all(world.column("select contains(e.text, quote) from facets join raw_events e using (event_id)"))
 
 

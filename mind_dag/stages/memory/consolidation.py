@@ -45,7 +45,7 @@ class Request(NamedTuple):
 def next_request(
     snapshot: Snapshot, project: str, version: str, limit: int, earlier: Iterable[Batch]
 ) -> Request | None:
-    """The oldest findings that no line holds, as many as fit. `earlier` are batches that were handed out before."""
+    """The oldest findings that no line holds, as many as fit. `earlier` are batches that were answered before."""
     stored = stored_lines(snapshot, [project])[project]
     current, found = current_lines(stored), list(_findings(snapshot, project))
     taken = {ground.facet_id for line in current for ground in line.grounds}
@@ -96,7 +96,7 @@ def _item(line: Line, version: str) -> str:
 
 
 def _reusable(earlier: Iterable[Batch], known: dict[str, list[Line]], wanted: list[str]) -> Batch | None:
-    """A prompt that may have been answered already is not replaced by one that asks much the same."""
+    """A prompt that has been answered already is not replaced by one that asks much the same."""
     usable = [batch for batch in earlier if wanted[0] in batch and all(each in known for each in batch)]
     return max(usable, key=lambda batch: len(set(batch).intersection(wanted)), default=None)
 

@@ -58,8 +58,8 @@ class Calls(Generic[T]):
         limit = self._settings.batch_limit(digests=self._form.fence != "turns")
         return min(limit, max(200, self._settings.daily_token_budget // 8)) if self._budget else limit
 
-    def earlier_batches(self) -> Iterator[Batch]:
-        return filter(None, map(self._form.batch_in, self._backend.earlier_prompts()))
+    def earlier_batches(self, *, answered: bool = False) -> Iterator[Batch]:
+        return filter(None, map(self._form.batch_in, self._backend.earlier_prompts(answered=answered)))
 
     def run(self, items: Sequence[str]) -> Iterator[Outcome[T]]:
         return self.send(pack(items, self.limit, self.earlier_batches()) if items else [])

@@ -25,7 +25,7 @@ class Backend(ABC):
     def complete(self, prompt: str, max_tokens: int, stop: Event) -> Reply:
         """One try, from any thread. Raises a Failure. `stop` is set when nobody wants the answer any more."""
 
-    def earlier_prompts(self) -> Iterator[str]:
+    def earlier_prompts(self, *, answered: bool = False) -> Iterator[str]:
         """Prompts that were handed out before and should not be regrouped, the answered ones first."""
         return iter(())
 

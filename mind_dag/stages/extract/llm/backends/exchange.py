@@ -32,8 +32,8 @@ class Exchange(Backend):
             return Reply(text, origin=str(reply))
         raise Waiting(f"no reply yet: {reply}")
 
-    def earlier_prompts(self) -> Iterator[str]:
-        requests = self._folder.glob("*.prompt")
+    def earlier_prompts(self, *, answered: bool = False) -> Iterator[str]:
+        requests = [path.with_suffix(".prompt") for path in self._folder.glob("*.reply" if answered else "*.prompt")]
         for request in sorted(requests, key=lambda path: (not os.path.exists(path.with_suffix(".reply")), path)):
             with contextlib.suppress(MindError):
                 if digest(prompt := read_text(request)) == request.stem:
