@@ -26,6 +26,7 @@ _MODULES = (
     "ui",
     "notebooks",
     "cluster",
+    "judge",
     "extraction",
 )
 

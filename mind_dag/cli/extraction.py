@@ -1,4 +1,4 @@
-"""The extractor on its own: `mind extract`, `eval` and `judge`."""
+"""The extractor on its own: `mind extract` and `mind eval`."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mind_dag.cli.common import json_option, new_run, refresh
+from mind_dag.cli.common import json_option
 
 if TYPE_CHECKING:
     from mind_dag.stages.extract.direct import SampleTurn
     from mind_dag.stages.extract.turns import Judgement
-    from mind_dag.stages.run import Run
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _exchange = click.option(
@@ -71,42 +70,4 @@ def evaluate(file: Path | None, exchange: str | None, as_json: bool) -> None:
     say(f"recall in the top fifth: {report['recall_in_top_fifth']:.2f}")
 
 
-def offer_agent(run: Run, agent: str) -> bool:
-    """Ask whether the user's own agent may judge their turns; only a typed yes is consent."""
-    from msgspec.structs import replace
-
-    from mind_dag.cli.terminal import say
-    from mind_dag.settings.config import save_settings
-    from mind_dag.stages.extract.replies import estimate_tokens
-
-    settings = replace(run.config.extract, backend=agent)
-    turns, tokens = run.store.snapshot().read("digests")["turn_count"].sum(), estimate_tokens(run, settings)
-    say(
-        f"\nYour own `{agent}` finds far more of your rules than the local judge does. It would be sent your "
-        f"{turns:,} typed turns (secrets redacted, about {tokens:,} tokens on your account) and new ones as they "
-        f"come, at most {settings.daily_token_budget:,} tokens a day. `mind judge local` turns it off."
-    )
-    if agreed := click.confirm(f"Use {agent} as the judge?", default=False):
-        with run.store.lock():
-            save_settings(run.home, "extract", {"backend": agent})
-    return agreed
-
-
-@click.command()
-@click.argument("name", type=click.Choice(["local", "claude", "codex"]), required=False)
-def judge(name: str | None) -> None:
-    """Show or choose who judges your turns. Other back ends are set in config.toml."""
-    from mind_dag.cli.terminal import say
-    from mind_dag.pipeline.status import model_use
-    from mind_dag.settings.config import save_settings
-
-    run = new_run()
-    if name == "local":
-        with run.store.lock():
-            save_settings(run.home, "extract", {"backend": name})
-    if name == "local" or (name and offer_agent(run, name)):
-        run = refresh(new_run(consult=True))
-    say(f"Judge: {model_use(run)}")
-
-
-COMMANDS = (judge, extract, evaluate)
+COMMANDS = (extract, evaluate)

@@ -12,7 +12,7 @@ from mind_dag.core.errors import MindError
 
 if TYPE_CHECKING:
     from mind_dag.settings.verdicts import Action
-    from mind_dag.stages.memory.review import ReviewItem
+    from mind_dag.stages.memory.review import Citation, ReviewItem
     from mind_dag.stages.run import Run
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
@@ -117,7 +117,7 @@ def tag(thread: str, agent: str) -> None:
 def review(
     accept: tuple[str, ...], reject: tuple[str, ...], edit: tuple[str, str] | None, everywhere: bool, as_json: bool
 ) -> None:
-    """Accept, edit or reject candidates, best first."""
+    """Accept, edit or reject candidates and observations, best first."""
     from mind_dag.cli.terminal import print_rows
     from mind_dag.stages.memory.review import review_queue
 
@@ -134,7 +134,10 @@ def review(
             rows = [shown_columns(item.memory) | {"rival": item.rival} for item in queue]
             print_rows(rows, as_json=as_json, empty="Nothing awaits review.")
         else:
-            review_interactively(run, queue)
+            try:
+                review_interactively(run, queue)
+            finally:
+                refresh()
 
 
 def _key() -> str:
@@ -165,20 +168,36 @@ def _new_wording(text: str) -> str:
         return ""
 
 
+def _cited(said: Citation) -> str:
+    from mind_dag.stages.timeline.cited import ACTION
+
+    event, (is_cut, excerpt) = said.event, said.excerpt()
+    who = {"user": "you", "assistant": "the agent"}.get(event["role"]) or event["author"] or "the agent"
+    # A command's first line is the command, and the rest its error.
+    excerpt = excerpt.replace("\n", " → ", 1) if event["kind"] == ACTION and not is_cut else excerpt
+    more = "…" * (not event["text"].endswith(said.excerpt()[1]))
+    return f"{event['ts'].astimezone():%Y-%m-%d}, {who}: “{'…' * is_cut}{' '.join(excerpt.split())}{more}”"
+
+
 def _show(run: Run, item: ReviewItem, place: str) -> None:
-    from mind_dag.cli.terminal import plain, say
-    from mind_dag.stages.memory.review import evidence_for
+    from pathlib import Path
+
+    from mind_dag.cli.terminal import plain, say, wrapped
+    from mind_dag.core.plurals import counted
+    from mind_dag.stages.kinds import KINDS, OBSERVED
+    from mind_dag.stages.memory.review import evidence_for, is_observation
 
     memory, rival = item.memory, item.rival
-    say(
-        f"\n{place}  {memory['memory_id']}  {memory['project'] or 'about you'}"
-        + (f"  [{memory['note']}]" if memory["note"] else "")
-    )
-    click.secho(f"  {plain(memory['text'])}", bold=True)
+    kind = KINDS[memory["kind"]].label if memory["kind"] in KINDS else "Rule"
+    where = f"in {Path(memory['project']).name}" if memory["project"] else "for all your projects"
+    how = f"{'observed' if memory['origin'] == OBSERVED else 'said'} in {counted(memory['support'], 'conversation')}"
+    say(f"\n{place}  {memory['memory_id']}  {kind} {where}, {how}" + (f"  [{memory['note']}]" * bool(memory["note"])))
+    click.secho(wrapped(plain(memory["text"]), "  "), bold=True)
     for said in evidence_for(run.store.snapshot(), memory["memory_id"])[-2:]:
-        is_cut, excerpt = said.excerpt()
-        around = "…" * is_cut + plain(" ".join(excerpt.split()))
-        click.secho(f"  {said.event['ts'].astimezone():%Y-%m-%d}: “{around}”", dim=True)
+        click.secho(wrapped(plain(_cited(said)), "    "), dim=True)
+    if is_observation(memory):
+        told = "Agents are told it already, as an observation" if memory["status"] == "active" else "Not yet told"
+        say(wrapped(f"{told}. Accepting moves it into the block.", "  "))
     if rival:
         say(f"  It may {'contradict' if rival['relation'] == 'conflict' else 'repeat or change'}: {rival['older']}")
     say(
@@ -189,6 +208,7 @@ def _show(run: Run, item: ReviewItem, place: str) -> None:
 
 
 def review_interactively(run: Run, queue: list[ReviewItem]) -> None:
+    """Records verdicts. The caller indexes."""
     from mind_dag.cli.terminal import say
     from mind_dag.settings.verdicts import Verdict, add_verdicts, new_verdict
     from mind_dag.stages.memory.review import require_memory, verdict_on
@@ -218,7 +238,6 @@ def review_interactively(run: Run, queue: list[ReviewItem]) -> None:
             position += bool(verdicts) or key == "s"
     finally:
         say(f"\nReviewed {len(done)} of {len(queue)}.")
-        refresh()
 
 
 COMMANDS = (review, remember, forget, pin, undo, tag)

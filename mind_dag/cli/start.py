@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from polars import DataFrame
 
     from mind_dag.stages.run import Run
+    from mind_dag.store.rows import MemoryRow
 
 
 @click.command()
@@ -44,11 +45,9 @@ def init(paths: tuple[Path, ...], yes: bool, no_embed: bool) -> None:
     """Register projects, index their history, and write their blocks."""
     from mind_dag.admin.projects import project_root, register
     from mind_dag.cli import welcome
-    from mind_dag.cli.extraction import offer_agent
     from mind_dag.cli.terminal import at_terminal, note
     from mind_dag.pipeline.running import index
     from mind_dag.settings.registry import edit_registry
-    from mind_dag.stages.extract.llm import installed_agents
 
     run, asking = new_run(), at_terminal() and not yes
     roots = list(dict.fromkeys(map(project_root, paths))) or _roots_from_here(run, asking)
@@ -62,17 +61,17 @@ def init(paths: tuple[Path, ...], yes: bool, no_embed: bool) -> None:
     index(run, write_files=False)
     run = _adopt_former_paths(run, roots)
     note("\n".join(_summaries(run, roots)))
-    if asking and run.config.extract.backend == "local":
-        agents = installed_agents()
-        if agents and run.store.snapshot().rows("analysis_runs") and offer_agent(run, agents[0]):
-            index(run := _renewed(run, consult=True), write_files=False)
-    if undecided and not _agrees_to_blocks(run, roots, undecided):
+    if asking:
+        run = _judge_and_review(run, roots)
+    agreed = _agreed_to(run, undecided)
+    declined = set(undecided).difference(agreed)
+    if not (roots := [root for root in roots if root not in declined]):
         return
-    _create_notes(run, undecided)
-    index(run := _renewed(run, consult=True))
+    _create_notes(run, agreed)
+    # What was shown is what is written, so the model is not asked again in between.
+    index(run := _renewed(run, consult=not asking))
     _show_result(run, roots, whole=yes and len(roots) == 1)
     if asking:
-        welcome.offer_review(run, roots)
         welcome.offer_connections(run.home)
         welcome.offer_daemon(run)
     elif not no_embed and at_terminal():
@@ -97,7 +96,32 @@ def _roots_from_here(run: Run, asking: bool) -> list[str]:
     return choose_repositories(run, here) if asking else [here]
 
 
-def _agrees_to_blocks(run: Run, roots: list[str], undecided: list[str]) -> bool:
+def _judge_and_review(run: Run, roots: list[str]) -> Run:
+    """Everything that changes the blocks, before any is shown."""
+    from mind_dag.cli.judge import recommend_agent, tell_unread
+    from mind_dag.cli.terminal import note, say
+    from mind_dag.cli.welcome import offer_review
+    from mind_dag.pipeline.running import index
+    from mind_dag.stages.extract.replies import uses_model
+
+    if uses_model(run) or recommend_agent(run):
+        run = _renewed(run, consult=True)
+        note(f"Reading with {run.config.extract.backend}. Ctrl-C goes on with what it has read by then.")
+        try:
+            index(run, write_files=False)
+        except KeyboardInterrupt:
+            index(run := _renewed(run), write_files=False)
+        tell_unread(run)
+    say("\n" + "\n".join(_findings(run, root) for root in roots))
+    if offer_review(run, roots):
+        index(run := _renewed(run), write_files=False)
+    return run
+
+
+def _agreed_to(run: Run, undecided: list[str]) -> list[str]:
+    """Show each project's diff, and ask about it."""
+    import shlex
+
     from mind_dag.admin.projects import register
     from mind_dag.cli.block import show_changes
     from mind_dag.cli.terminal import at_terminal, say
@@ -105,14 +129,24 @@ def _agrees_to_blocks(run: Run, roots: list[str], undecided: list[str]) -> bool:
 
     for project in run.projects:
         project.write_block |= project.path in undecided
-    show_changes(run, roots)
-    if not (at_terminal() and click.confirm("Write this, and a notes file where there is none?", default=True)):
-        say("Nothing was written to the project. `mind init --yes` writes it.")
-        return False
-    with edit_registry(run.home) as registry:
-        for root in undecided:
-            register(registry, root)
-    return True
+    agreed = []
+    for root in undecided:
+        say()
+        name, notes = Path(root).name, "" if Path(root, ".mind", "MEMORY.md").exists() else ", and a notes file"
+        question = (
+            f"Write this to {name}{notes}?"
+            if show_changes(run, [root])
+            else f"{name} has nothing for a block yet. Write one when it has{notes and notes + ' now'}?"
+        )
+        if at_terminal() and click.confirm(question, default=True):
+            agreed.append(root)
+        else:
+            say(f"Nothing was written to {name}. `mind init --yes {shlex.quote(root)}` writes it.")
+    if agreed:
+        with edit_registry(run.home) as registry:
+            for root in agreed:
+                register(registry, root)
+    return agreed
 
 
 def _renewed(earlier: Run, *, consult: bool = False) -> Run:
@@ -170,6 +204,24 @@ def _summary(project: str, events: DataFrame) -> str:
         f"{counted(turns['thread_id'].n_unique(), 'conversation')}{agents}, "
         f"{counted(int((events['source'] == 'git').sum()), 'commit')}."
     )
+
+
+def _findings(run: Run, project: str) -> str:
+    from collections import Counter
+
+    from mind_dag.core.plurals import counted
+    from mind_dag.stages.kinds import KINDS
+    from mind_dag.stages.memory.review import is_observation, list_memories
+
+    def name(memory: MemoryRow) -> str:
+        if is_observation(memory):
+            return "observation"
+        return memory["kind"] if memory["kind"] in KINDS and KINDS[memory["kind"]].between_turns else "rule"
+
+    active = list_memories(run.store.snapshot(), project, ("active",))
+    found = Counter(name(memory) for memory in active if memory["project"])
+    kinds = ", ".join(counted(count, kind) for kind, count in found.most_common())
+    return f"{Path(project).name}: found {kinds or 'nothing sure in its conversations'}."
 
 
 def _show_result(run: Run, roots: list[str], *, whole: bool) -> None:

@@ -4,7 +4,8 @@ import contextlib
 import re
 import shutil
 import sys
-import time
+import textwrap
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +17,7 @@ import msgspec
 from mind_dag.stages.run import Reporter
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.progress import Progress, TaskID
 
 _QUIET_SECONDS = 0.4
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -33,6 +34,17 @@ def say(message: str = "") -> None:
 
 def note(message: str) -> None:
     click.echo(plain(message), file=sys.stderr)
+
+
+def wrapped(text: str, margin: str = "") -> str:
+    """Broken only at spaces, so that a path or a flag stays whole."""
+    width = min(shutil.get_terminal_size().columns, 100)
+    wrapper = textwrap.TextWrapper(width, margin, " " * len(margin), break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(text)
+
+
+def explain(text: str, label: str = "") -> None:
+    say(wrapped(text, f"  {label + ':':6}" if label else ""))
 
 
 def at_terminal() -> bool:
@@ -74,6 +86,7 @@ class TerminalReporter(Reporter):
     def __init__(self) -> None:
         super().__init__()
         self._bars: Progress | None = None
+        self._lock = threading.Lock()
 
     def show(self, warning: str) -> None:
         note(f"warning: {warning}")
@@ -85,27 +98,41 @@ class TerminalReporter(Reporter):
     @contextlib.contextmanager
     def progress(self, label: str, total: float) -> Iterator[Callable[[float], None]]:
         """A bar appears only at a terminal, and only once the work has proved to be slow."""
-        started, done, task, owner = time.monotonic(), 0.0, None, False
+        done = 0.0
+        task: TaskID | None = None
+
+        def appear() -> None:
+            nonlocal task
+            from rich.console import Console
+            from rich.progress import Progress, TimeElapsedColumn
+
+            with self._lock:
+                if self._bars is None:
+                    columns = (*Progress.get_default_columns()[:-1], TimeElapsedColumn())
+                    self._bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+                    self._bars.start()
+                task = self._bars.add_task(label, total=total)
+                self._bars.update(task, completed=done)
 
         def advance(amount: float) -> None:
-            nonlocal done, task, owner
+            nonlocal done
             done += amount
-            if task is None and sys.stderr.isatty() and time.monotonic() - started > _QUIET_SECONDS:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                if owner := self._bars is None:
-                    self._bars = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-                    self._bars.start()
-                task = self._bars.add_task(label, total=total) if self._bars else None
             if self._bars and task is not None:
                 self._bars.update(task, completed=done)
 
+        # By the clock, since a model's first answer can take a minute.
+        timer = threading.Timer(_QUIET_SECONDS, appear)
+        if shown := sys.stderr.isatty():
+            timer.start()
         try:
             yield advance
         finally:
-            if self._bars and task is not None:
-                self._bars.remove_task(task)
-                if owner:
-                    self._bars.stop()
-                    self._bars = None
+            if shown:
+                timer.cancel()
+                timer.join()
+            with self._lock:
+                if self._bars and task is not None:
+                    self._bars.remove_task(task)
+                    if not self._bars.tasks:
+                        self._bars.stop()
+                        self._bars = None

@@ -12,7 +12,7 @@ from mind_dag.core.plurals import counted
 from mind_dag.stages.run import Run
 
 _MOST_LISTED = 20
-_FIRST_CANDIDATES = 5
+_FIRST_CANDIDATES = 10
 
 
 def choose_repositories(run: Run, here: str | None) -> list[str]:
@@ -43,14 +43,17 @@ def choose_repositories(run: Run, here: str | None) -> list[str]:
     return list(dict.fromkeys(chosen + more))
 
 
-def offer_review(run: Run, roots: list[str]) -> None:
+def offer_review(run: Run, roots: list[str]) -> bool:
+    """True if the user looked. No file is written."""
     from mind_dag.stages.memory.review import review_queue
 
     queue = [item for item in review_queue(run.store.snapshot(), None) if item.memory["project"] in (*roots, None)]
     first = queue[:_FIRST_CANDIDATES]
-    question = f"\n{counted(len(queue), 'thing')} that you said may be worth keeping. Look at the best {len(first)}?"
-    if first and click.confirm(question, default=True):
+    which = f"the best {len(first)}" if len(queue) > len(first) else "them" if len(queue) > 1 else "it"
+    question = f"{counted(len(queue), 'line')} could use your verdict. Look at {which} before anything is written?"
+    if looked := bool(first) and click.confirm(question, default=True):
         review_interactively(run, first)
+    return looked
 
 
 def offer_connections(home: Path) -> None:

@@ -61,7 +61,9 @@ class Ignore(Struct, frozen=True):
 
 
 class Extract(Struct, frozen=True):
-    backend: Literal["local", "claude", "codex", "command", "openai", "anthropic", "transformers", "exchange"] = "local"
+    backend: Literal[
+        "local", "claude", "codex", "gemini", "command", "openai", "anthropic", "transformers", "exchange"
+    ] = "local"
     # The local back end.
     publish_threshold: Share = 0.7
     review_threshold: Share = 0.4

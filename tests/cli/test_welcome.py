@@ -10,8 +10,8 @@ from mind_dag.admin import daemon_control as control
 from mind_dag.admin.repositories_in_history import repositories_in_history
 
 
-def converse(cwd, *exchanges):
-    environment = os.environ | {"PATH": "/usr/bin:/bin", "HF_HUB_OFFLINE": "1"}
+def converse(cwd, *exchanges, programs="/nowhere"):
+    environment = os.environ | {"PATH": f"{programs}:/usr/bin:/bin", "HF_HUB_OFFLINE": "1"}
     child = pexpect.spawn(MIND[0], [*MIND[1:], "init"], cwd=cwd, env=environment, timeout=180, encoding="utf-8")
     shown = ""
     for question, keys in exchanges:
@@ -47,15 +47,17 @@ def test_the_first_five_minutes(world, project):
             project,
             ("Numbers, all, or none", "7\n"),
             ("give numbers from 1 to 2", "1\n"),
-            ("Write this", "\n"),
-            ("Look at the best 1?", "\n"),
+            ("Look at it before anything is written?", "\n"),
             ("[q]uit", "a"),
+            ("Write this to shop", "\n"),
+            ("Write this to blog", "\n"),
             ("Connect claude-code", "\n"),
             ("Start the daemon", "\n"),
         )
         assert control.daemon_state(world.mind_home)
     finally:
         control.stop(world.mind_home)
+    assert "integer cents" in shown.partition("Reviewed 1")[2].partition("Write this to shop")[0]
     assert f"{blog}  (2 conversations)" in shown
     assert "pnpm" in block(project) and "integer cents" in block(project) and "force-push" in block(blog)
     assert not (unwanted / "CLAUDE.md").exists()
@@ -74,3 +76,43 @@ def test_from_the_home_folder_and_saying_no_to_the_rest(world, project):
     assert "pnpm" in block(project)
     assert not (world.home / ".claude" / "settings.json").exists() and not control.daemon_state(world.mind_home)
     assert world.rows("from embeddings") == []
+
+
+def test_each_project_gets_its_own_answer(world, project):
+    blog = world.repository("blog")
+    world.session(project).user("Always use pnpm, never npm.")
+    world.session(blog).user("Never force-push to main.")
+    shown = converse(
+        project,
+        ("Numbers, all, or none", "all\n"),
+        ("Write this to shop", "n\n"),
+        ("Write this to blog", "y\n"),
+        ("Connect claude-code", "n\n"),
+        ("Start the daemon", "n\n"),
+    )
+    assert "force-push" not in shown.partition("Write this to shop")[0]
+    world.mind("index", "--no-embed")
+    assert "force-push" in block(blog)
+    assert not (project / "CLAUDE.md").exists() and not (project / ".mind").exists()
+
+
+def test_the_agent_that_is_used_most_is_recommended_and_reads_before_the_diff(world, project):
+    world.session(project).user("hello")
+    message = {"type": "user", "timestamp": "2026-01-05T10:00:00Z"}
+    turns = [message | {"id": str(n), "content": f"look at page {n}"} for n in range(3)]
+    folder = world.home / ".gemini" / "tmp" / "shop"
+    write(folder / ".project_root", str(project))
+    write(folder / "chats" / "session-1.json", json.dumps({"sessionId": "one", "messages": turns}))
+    for name in ("claude", "gemini"):
+        script = f"#!/bin/sh\n: > '{world.home}/{name}-ran'\necho 'Please set an Auth method' >&2\nexit 41\n"
+        write(world.home / "bin" / name, script).chmod(0o755)
+    shown = converse(
+        project,
+        ("Use gemini as the judge?", "y\n"),
+        ("shop has nothing for a block yet", "n\n"),
+        programs=world.home / "bin",
+    )
+    offer, _, afterwards = " ".join(shown.split()).partition("as the judge?")
+    assert all(words in offer for words in ("It misses", "failed commands", "tokens for your 4 typed turns"))
+    assert "not logged in" in afterwards and "4 turns that gemini has not read" in afterwards
+    assert (world.home / "gemini-ran").exists() and not (world.home / "claude-ran").exists()

@@ -10,6 +10,8 @@ from mind_dag.core.home import CONFIG_FILE
 from mind_dag.settings.config import Extract
 from mind_dag.stages.extract.llm.backends.base import Backend
 
+# The agents that can judge, each with the `source` of its history.
+AGENT_SOURCES = {"claude": "claude-code", "codex": "codex", "gemini": "gemini"}
 _REQUIRED = {
     "command": ("command",),
     "openai": ("url", "model"),
@@ -20,7 +22,7 @@ _REQUIRED = {
 
 
 def installed_agents() -> list[str]:
-    return [name for name in ("claude", "codex") if shutil.which(name)]
+    return [name for name in AGENT_SOURCES if shutil.which(name)]
 
 
 def backend_identity(settings: Extract) -> str:
@@ -44,6 +46,10 @@ def open_backend(settings: Extract, home: Path | None) -> Backend:
         from mind_dag.stages.extract.llm.backends.programs import Claude, Codex, Command
 
         return {"claude": Claude, "codex": Codex, "command": Command}[name](settings)
+    if name == "gemini":
+        from mind_dag.stages.extract.llm.backends.gemini import Gemini
+
+        return Gemini(settings)
     if name in ("openai", "anthropic"):
         from mind_dag.stages.extract.llm.backends.servers import Anthropic, OpenAI
 

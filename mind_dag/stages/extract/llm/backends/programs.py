@@ -14,15 +14,26 @@ from mind_dag.stages.extract.llm.backends.child import Finished, run_child
 from mind_dag.stages.extract.llm.backends.servers import ANTHROPIC_USAGE
 from mind_dag.stages.extract.llm.failures import BadReply, Failure, TooLong, Transient
 
+SYSTEM_PROMPT = "You analyse text and reply with JSON only."
 # What a program prints may repeat the prompt, so it is only ever matched, never passed on.
 _CAUSES: tuple[tuple[str, type[Failure], str], ...] = (
-    (r"unknown option|unexpected argument|unrecognized", Failure, "it does not know an option; update it"),
+    (r"unknown option|(?:unexpected|unknown) argument|unrecognized", Failure, "it does not know an option; update it"),
     (r"usage limit|hit your .{0,20}limit|credit balance|quota", Failure, "its usage limit is reached"),
     (r"\b401\b|/login|logged in|unauthori[sz]ed|invalid api key|authenticat", Failure, "it is not logged in"),
-    (r"prompt is too long|context (?:window|length)", TooLong, "the prompt is too long; lower extract.batch_tokens"),
+    (r"auth method|authorization is required|api key not valid", Failure, "it is not logged in"),
+    (
+        r"prompt is too long|context (?:window|length)|input token count",
+        TooLong,
+        "the prompt is too long; lower extract.batch_tokens",
+    ),
     (r"\b(?:429|50[0234]|529)\b|rate.?limit|overloaded", Transient, "its service is busy"),
     (r"connection|disconnected|timed out", Transient, "it could not reach its service"),
 )
+
+
+def without_mentions(prompt: str) -> str:
+    """Claude Code and Gemini attach any file named as @path, tools or not. In JSON the escape reads the same."""
+    return prompt.replace("@", "\\u0040")
 
 
 class Command(Backend):
@@ -61,8 +72,12 @@ class Codex(Command):
         features = (
             *("shell_tool", "unified_exec", "view_image", "browser_use", "computer_use"),
             *("apps", "plugins", "hooks", "codex_hooks", "multi_agent", "memories"),
+            *("multi_agent_v2", "goals", "sleep_tool", "image_generation", "tool_suggest"),
         )
-        overrides = [*(f"features.{name}=false" for name in features), 'web_search="disabled"']
+        overrides = [
+            *(f"features.{name}=false" for name in features),
+            *('web_search="disabled"', "skills.include_instructions=false"),
+        ]
         return [
             *("codex", "exec", "--ephemeral", "--ignore-user-config", "--skip-git-repo-check"),
             *("--sandbox", "read-only", "--color", "never"),
@@ -77,13 +92,12 @@ class Claude(Command):
         return [
             *("claude", "-p", "--output-format", "json", "--tools", "", "--strict-mcp-config"),
             *("--no-session-persistence", "--disable-slash-commands", "--settings", '{"disableAllHooks":true}'),
-            *("--system-prompt", "You analyse text and reply with JSON only."),
+            *("--system-prompt", SYSTEM_PROMPT),
             *(("--model", settings.model) if settings.model else ()),
         ]
 
     def complete(self, prompt: str, max_tokens: int, stop: Event) -> Reply:
-        # Claude Code attaches any file named as @path, tools or not. In the items' JSON the escape reads the same.
-        prompt = prompt.replace("@", "\\u0040")
+        prompt = without_mentions(prompt)
         env = {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}
         finished = run_child(self._command, prompt, env, self._seconds, stop)
         result = _result(finished.output)

@@ -35,6 +35,10 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
+def is_local(host: str | None) -> bool:
+    return bool(re.fullmatch(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0", host or ""))
+
+
 class Endpoint:
     def __init__(self, base: str, path: str, headers: Mapping[str, str], seconds: float) -> None:
         """`base` is the server, its versioned root, or the endpoint itself."""
@@ -53,7 +57,7 @@ class Endpoint:
         self._headers = {"Content-Type": "application/json", "User-Agent": "mind-dag", **headers}
         self._seconds = seconds
         # What is meant for this machine must not leave it through a proxy.
-        local = re.fullmatch(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0", parts.hostname or "")
+        local = is_local(parts.hostname)
         self._opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if local else None))
 
     def post(self, payload: Mapping[str, Any]) -> dict[str, Any]:
