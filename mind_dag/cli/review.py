@@ -185,13 +185,15 @@ def _show(run: Run, item: ReviewItem, place: str) -> None:
     from mind_dag.cli.terminal import plain, say, wrapped
     from mind_dag.core.plurals import counted
     from mind_dag.stages.kinds import KINDS, OBSERVED
+    from mind_dag.stages.memory.reasons import NoteKind
     from mind_dag.stages.memory.review import evidence_for, is_observation
 
     memory, rival = item.memory, item.rival
     kind = KINDS[memory["kind"]].label if memory["kind"] in KINDS else "Rule"
     where = f"in {Path(memory['project']).name}" if memory["project"] else "for all your projects"
     how = f"{'observed' if memory['origin'] == OBSERVED else 'said'} in {counted(memory['support'], 'conversation')}"
-    say(f"\n{place}  {memory['memory_id']}  {kind} {where}, {how}" + (f"  [{memory['note']}]" * bool(memory["note"])))
+    note = f"  [{memory['note']}]" if memory["note"] and memory["note_kind"] != NoteKind.OBSERVED else ""
+    say(f"\n{place}  {memory['memory_id']}  {kind} {where}, {how}{note}")
     click.secho(wrapped(plain(memory["text"]), "  "), bold=True)
     for said in evidence_for(run.store.snapshot(), memory["memory_id"])[-2:]:
         click.secho(wrapped(plain(_cited(said)), "    "), dim=True)

@@ -12,7 +12,7 @@ from mind_dag.admin.repositories_in_history import repositories_in_history
 
 def converse(cwd, *exchanges, programs="/nowhere"):
     environment = os.environ | {"PATH": f"{programs}:/usr/bin:/bin", "HF_HUB_OFFLINE": "1"}
-    child = pexpect.spawn(MIND[0], [*MIND[1:], "init"], cwd=cwd, env=environment, timeout=180, encoding="utf-8")
+    child = pexpect.spawn(MIND[0], [*MIND[1:], "init"], cwd=cwd, env=environment, timeout=90, encoding="utf-8")
     shown = ""
     for question, keys in exchanges:
         child.expect_exact(question)
@@ -109,7 +109,7 @@ def test_the_agent_that_is_used_most_is_recommended_and_reads_before_the_diff(wo
     shown = converse(
         project,
         ("Use gemini as the judge?", "y\n"),
-        ("shop has nothing for a block yet", "n\n"),
+        ("Write this to shop", "n\n"),
         programs=world.home / "bin",
     )
     offer, _, afterwards = " ".join(shown.split()).partition("as the judge?")
