@@ -118,6 +118,7 @@ def test_a_picked_design_is_suggested_and_a_next_step_is_not(world, project):
     ("turn", "requests"),
     [
         ("if the schema changed, regenerate the client", ["if the schema changed, regenerate the client"]),
+        ("tidy up, update the backlog (drop old items, add new)", ["update the backlog (drop old items, add new)"]),
         ("Tests are slow today", []),
         ("```\nupdate the changelog\n```", []),
         ("ok, could you please bump the manifest too?", ["bump the manifest"]),

@@ -41,6 +41,7 @@ _WISH = re.compile(
 )
 NEGATION = re.compile(r"(?i)(?:don['’]?t|do not|never|avoid|stop|no need to|not)\b")
 _JOINT = re.compile(r"(?i)[,;]?\s+(?:and then|and also|then|and|but)\s+|[,;]\s+|\s[-–—]\s|\s(?=(?:can|could) you\s)")
+_ASIDE = re.compile(r"\([^()]*\)")
 _CONDITION = re.compile(rf"(?i){_FILLER}(?:if|when|whenever|once|after|before|unless|until|for|in|on)\b")
 # One that only orders today's steps.
 _SEQUENCE = re.compile(r"(?i)[^,]*\b(?:once|after|before)\b[^,]*\b(?:this|that|it|anything),")
@@ -135,7 +136,7 @@ def remarks_in(turn: str) -> list[Remark]:
 def _requests(sentence: str) -> Iterator[tuple[str, str]]:
     """Each order in a sentence, and each run of them. One under a condition is only quoted with it."""
     starts, ends = [0], []
-    for joint in _JOINT.finditer(masked(sentence)):
+    for joint in _JOINT.finditer(_ASIDE.sub(lambda aside: "x" * len(aside[0]), masked(sentence))):
         if _order(sentence[joint.end() :]) is not None:
             ends.append(joint.start())
             starts.append(joint.end())

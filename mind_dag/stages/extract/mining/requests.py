@@ -26,7 +26,7 @@ _GROUNDWORK = re.compile(r"(?i)(?:add|write|create|update|start) (?:\w+ ){0,3}(?
 _LONGEST = 160
 # Words that tie a request to its day.
 _PARTICULAR = re.compile(
-    r"(?i)^be |[\d$=]|https?:|\b(?:above|below|attached|following|here|option|for now|this time)\b"
+    r"(?i)^be |[\d$=]|https?:|[\s@]~?/\w|\b(?:above|below|attached|following|here|option|for now|this time)\b"
 )
 _POINTS = re.compile(r"(?i)\b(?:this|these|those|that$|them|it)\b")
 _NO_OBJECT = re.compile(r"(?i)\S+ (?:\w+ )?(?:this|these|those|that|them|it)\b")
@@ -52,9 +52,8 @@ def recurring_requests(history: History) -> Iterator[Claim]:
     for key in sorted(spread, key=lambda key: (-spread[key], key))[: 10 * _MOST_LINES]:
         phrase = set(key[1:])
         subject = phrase - (CHORES - _PRACTICE) or phrase
-        fresh = (s for s in first_and_latest(holders[key]) if not all((s.event_id, term) in taken for term in subject))
-        group = [said for said in fresh if not any(other.issubset(said.remark.terms) for other in told)]
-        if _threads(group) > 1 and (found := _clearest(group, phrase)):
+        group = [s for s in first_and_latest(holders[key]) if not all((s.event_id, term) in taken for term in subject)]
+        if _threads(group) > 1 and (found := _clearest(group, phrase, told)):
             best, alike = found
             against = holders.get((not key[0], *key[1:]), [])
             disputed = bool(against) and against[-1].ts > alike[-1].ts
@@ -97,7 +96,7 @@ def _threads(group: list[Said]) -> int:
     return len({said.thread_id for said in group})
 
 
-def _clearest(group: list[Said], phrase: set[str]) -> tuple[Said, list[Said]] | None:
+def _clearest(group: list[Said], phrase: set[str], told: list[set[str]]) -> tuple[Said, list[Said]] | None:
     """The wording with most of what the others say and least of its own day, and the requests that it stands for."""
     threads = Counter(term for _, term in {(s.thread_id, term) for s in group for term in s.remark.terms})
     total = _threads(group)
@@ -111,7 +110,7 @@ def _clearest(group: list[Said], phrase: set[str]) -> tuple[Said, list[Said]] | 
         text, terms = said.remark.text, said.remark.terms
         shared = sum(threads[term] > 1 for term in terms)
         is_clear = len(text) <= _LONGEST and not _PARTICULAR.search(text) and not _NO_OBJECT.match(text)
-        return is_clear and shared >= 0.6 * len(terms)
+        return is_clear and shared >= 0.6 * len(terms) and not any(other.issubset(terms) for other in told)
 
     # Of equals the earliest wins, so that one more repeat seldom rewords a line.
     best = max(filter(is_general, group), key=clarity, default=None)
