@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from mind_dag.settings.verdicts import Verdict
 from mind_dag.stages.extract.folders import holds_everywhere
 from mind_dag.stages.extract.local import could_be_rule, permits, stands_alone
-from mind_dag.stages.kinds import KINDS, OBSERVED
+from mind_dag.stages.kinds import KINDS, OBSERVED, PERSONAL_KINDS
 from mind_dag.stages.memory.compare import compare, overturns_part, stated_in
 from mind_dag.stages.memory.lines import Line
 from mind_dag.stages.memory.reasons import Note, NoteKind, Omission, OmissionKind
@@ -106,6 +106,8 @@ def apply_verdict(memory: Memory, verdict: Verdict) -> None:
     elif verdict.action in _CONFIRMING:
         # The words that the user saw and agreed to stay, whatever a later back end makes of the quote.
         memory.text = verdict.text
+        if verdict.kind in KINDS and KINDS[verdict.kind].between_turns and memory.best.facet_type not in PERSONAL_KINDS:
+            memory.best = replace(memory.best, facet_type=verdict.kind, scope=KINDS[verdict.kind].scope)
         memory.status, memory.confirmed, memory.confidence, memory.note = "active", True, 1.0, None
         memory.pinned = verdict.action == "pin" or (memory.pinned and verdict.action != "unpin")
         memory.affirmed_at, memory.changed_at = max(memory.affirmed_at, verdict.at), verdict.at

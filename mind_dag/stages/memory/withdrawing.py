@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from mind_dag.stages.extract.withdrawals import Reach, withdrawals_in
+from mind_dag.stages.extract.withdrawals import Reach, Withdrawal, withdrawals_in
 from mind_dag.stages.kinds import OBSERVED
 from mind_dag.stages.memory.compare import compare
 from mind_dag.stages.memory.compare.alternatives import GROUP_OF
@@ -15,19 +15,22 @@ from mind_dag.stages.memory.statements import Statement
 from mind_dag.stages.memory.synthesis import Memory
 
 # Words about the taking back, and not about its subject.
-_EMPTY = terms_of("rule instruction earlier previous owner user withdrawn withdrew hold about thing whole said longer")
+_EMPTY = terms_of(
+    "rule instruction earlier previous owner user withdrawn withdrew hold about thing whole said longer required"
+)
 _MOSTLY = 2 / 3
 
 
 def withdraw(memories: list[Memory], withdrawals: Iterable[Statement], weighed: Collection[str] = ()) -> None:
-    """`weighed` are the facets that a model's second pass has seen, and whose bearing on its lines it has settled."""
+    """`weighed` are the facets that a model's second pass has seen. Against its lines, only plain words still count."""
     for withdrawal in sorted(withdrawals, key=lambda each: (each.ts, each.facet_id)):
+        is_plain = any(found.reach in (Reach.EVERYTHING, Reach.ONE) for found in withdrawals_in(withdrawal.quote))
         earlier = [
             memory
             for memory in memories
             if memory.status in ("active", "candidate")
             and memory.statements[0].ts < withdrawal.ts
-            and not (memory.line and withdrawal.facet_id in weighed)
+            and (is_plain or not (memory.line and withdrawal.facet_id in weighed))
         ]
         named, subject = _named(withdrawal, earlier)
         for memory in named:
@@ -49,7 +52,11 @@ def _named(withdrawal: Statement, memories: list[Memory]) -> tuple[list[Memory],
     if not found:
         # The text then repeats what no longer holds.
         exact = [m for m in memories if any(s.text == withdrawal.text for s in m.statements)]
-        return exact or [m for m in memories if _restates(withdrawal.text, m.text)], frozenset()
+        if whole := exact or [m for m in memories if _restates(withdrawal.text, m.text)]:
+            return whole, frozenset()
+        if withdrawal.text == withdrawal.quote or withdrawals_in(withdrawal.quote):
+            return [], frozenset()
+        found = Withdrawal(withdrawal.quote, withdrawal.text, Reach.ONE)
     subject = _terms(found.subject)
     fitting = [memory for memory in memories if _covers(_terms(memory.text) | _terms(memory.best.quote), subject)]
     if found.reach is Reach.BAN:

@@ -30,6 +30,11 @@ ok, cancel my previous request about yarn and fix the build
 Remember what I said about yarn? Forget it.
 Don't worry about the yarn rule anymore.
 I told you to use yarn, but that no longer applies.
+We don't need the rule about yarn anymore.
+I was wrong about yarn, ignore that rule.
+Pretend I never said anything about yarn.
+Consider the yarn ban lifted.
+Tu peux oublier ce que j'ai dit sur yarn.
 Olvida lo que dije sobre yarn.
 La regla de yarn ya no aplica.
 Esquece o que eu disse sobre yarn.
@@ -79,6 +84,9 @@ Never mind the typo, go on with the parser.
 I haven't changed my mind about yarn.
 Scratch files go in tmp.
 The cache no longer needs to be cleared.
+Drop the policy on the orders table.
+Delete my comment about yarn in the PR.
+Remove the password requirement.
 No olvides lo que dije sobre yarn.
 N'oublie pas ce que j'ai dit sur yarn.
 Vergiss nicht, was ich über yarn gesagt habe.

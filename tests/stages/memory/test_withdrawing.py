@@ -1,4 +1,5 @@
 import pytest
+from fake_model import FakeModel
 from support import block
 
 YARN = "Always use yarn to install packages."
@@ -69,3 +70,18 @@ def test_the_users_copy_goes_and_other_projects_keep_their_own(world, project):
     say(world, project, "Forget what I said about yarn.", day=3)
     world.index()
     assert active(world, "project is null") == set() and all(YARN in block(other) for other in others)
+
+
+@pytest.mark.parametrize("second_pass", [{"reversals": {"Yarn is no longer required.": YARN}}, {"raw": {"items": "?"}}])
+def test_a_models_withdrawal_works_before_and_after_its_second_pass(world, project, tmp_path, second_pass):
+    found = {"Always|Never": {}, "had enough": {"status": "withdrawn", "line": "Yarn is no longer required."}}
+    model = FakeModel(tmp_path, findings=found)
+    world.configure(model.config())
+    say(world, project, YARN, MOCKS)
+    world.init(project)
+    assert active(world) == {YARN, MOCKS}
+    model.follow(**second_pass)
+    say(world, project, "I have had enough of insisting on yarn", day=3)
+    world.index()
+    assert active(world) == {MOCKS}
+    assert "withdrawn by you: “I have had enough of insisting on yarn”" in world.column("select note from memories")

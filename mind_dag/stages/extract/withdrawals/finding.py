@@ -89,6 +89,6 @@ def _in_sentence(sentence: str) -> Iterator[Withdrawal]:
 def _is_a_programs(words: str, reach: Reach) -> bool:
     return (
         reach is Reach.ONE
-        and not re.search(r"(?i)\bmy\b", words)
+        and not re.search(r"(?i)\bmy (?:\w+ ){0,2}(?:rule|instruction)", words)
         and bool(_compiled(wordings.OF_A_PROGRAM).search(words))
     )

@@ -30,7 +30,7 @@ _ONE = (
 )
 _DROP = (
     r"(?:forget(?: about)?|ignore|disregard|scratch|scrap|strike|drop|ditch|discard|cancel|retract|revoke|rescind"
-    r"|withdraw|lift|retire|unlearn|undo|remove|delete|get rid of|do away with|throw (?:out|away)|take back"
+    r"|withdraw|lift|retire|kill|nix|axe|abandon|unlearn|undo|remove|delete|get rid of|do away with|throw (?:out|away)|take back"
     r"|never ?mind|nvm|pay no attention to|stop (?:following|applying|enforcing)|no more"
     r"|(?:don'?t|do not|no need to) (?:worry about|bother with|follow)"
     r"|(?:i'?m|i am|we'?re|we are) (?:dropping|scrapping|withdrawing|retracting|lifting|retiring|taking back)"
@@ -61,7 +61,7 @@ LEAD = (
     r"(?:(?:ok(?:ay)?|oh|so|and|but|also|actually|well|hmm+|wait|no|sorry|please|pls|just|btw|fyi|now|hey|alright"
     r"|from now on|going forward|on second thoughts?|you know what|let'?s|(?:can|could|would) you|you (?:can|may)"
     r"|we can|feel free to|i want you to|i'?d like (?:you )?to|i(?= (?:take|withdraw|retract|revoke|rescind))"
-    r"|por favor|bitte|пожалуйста|s'il te pla[iî]t|en fait)\b[ ,]*)*?"
+    r"|por favor|bitte|пожалуйста|s'il te pla[iî]t|en fait|tu peux|puedes|pode|можешь)\b[ ,]*)*?"
 )
 
 # All that was said on a subject.
@@ -70,10 +70,11 @@ EVERYTHING = (
     rf"{_DROP} {_I_SAID}(?: {_ABOUT})? {_X}{_STILL}",
     rf"{_DROP} {_THE}+{_RULE}(?<=s)(?: {_I_SAID})? {_ABOUT} {_X}{_STILL}",
     rf"{_WORDS}{_EARLIER} {_VOID}{_END}",
+    rf"(?:pretend|act (?:like|as if)) i (?:never|didn'?t) (?:said|say|mention(?:ed)?|told you)(?: anything)?(?: {_ABOUT})? {_X}{_END}",
     rf"(?:i(?:'ve| have)? )?changed my mind (?:about|on|regarding) {_X}{_END}",
-    rf"(?:olvida|olvídate de|olvide|ignora|descarta|retiro) (?:todo )?lo que (?:te )?(?:dije|he dicho|pedí)(?: antes)? {_X}{_END}",
-    rf"(?:esque[cç][ea]|ignor[ae]|desconsider[ae]|retiro) (?:tudo )?o que (?:eu )?(?:te )?(?:disse|falei|pedi)(?: antes)? {_X}{_END}",
-    rf"(?:oubliez?|ignorez?|je retire) (?:tout )?ce que (?:j'ai|je t'ai|je vous ai) (?:dit|demandé) (?:à propos |au sujet )?{_X}{_END}",
+    rf"(?:olvidar?|olvídate de|olvide|ignorar?|descarta|retiro) (?:todo )?lo que (?:te )?(?:dije|he dicho|pedí)(?: antes)? {_X}{_END}",
+    rf"(?:esque[cç][ea]r?|ignor[ae]r?|desconsider[ae]|retiro) (?:tudo )?o que (?:eu )?(?:te )?(?:disse|falei|pedi)(?: antes)? {_X}{_END}",
+    rf"(?:oublie[zr]?|ignore[zr]?|je retire) (?:tout )?ce que (?:j'ai|je t'ai|je vous ai) (?:dit|demandé) (?:à propos |au sujet )?{_X}{_END}",
     rf"(?:vergiss|ignoriere?|vergessen sie)(?: bitte)?(?: alles)?,? was ich (?:dir |vorhin |früher )*(?:über|zum?|zur|wegen) {_X} (?:gesagt|geschrieben) habe?",
     rf"(?:забудь|игнорируй|проигнорируй)(?:те)?(?: то| всё| все)?,? что я (?:тебе |раньше )*(?:говорил|сказал|писал)а? (?:про|об?|насч[её]т) {_X}{_END}",
     rf"(?:dimentica|ignora) (?:quello|ciò) che (?:ti )?ho detto (?:su\w*|riguardo a\w*) {_X}{_END}",
@@ -88,9 +89,12 @@ EVERYTHING = (
 ONE = (
     *(rf"{_DROP} {rule}{_STILL}" for rule in _ONE),
     *(rf"{rule}{_EARLIER} {_VOID}{_END}" for rule in _ONE),
+    *(rf"consider {rule} (?:lifted|withdrawn|revoked|void|dropped|cancell?ed|gone){_END}" for rule in _ONE),
+    *(rf"(?:we|you|i) (?:don'?t|do not) (?:need|want|have) {rule} any ?more{_END}" for rule in _ONE),
+    *(rf"(?:we|you|i) no longer (?:need|want|have|follow) {rule}{_END}" for rule in _ONE),
     rf"(?:olvida|olvídate de|ignora|descarta|anula|esque[cç][ea]|ignore|desconsider[ae]) (?:la|mi|a|minha) (?:regla|instrucción|norma|regra|instrução)(?: anterior)? {_X}{_END}",
     rf"(?:la|mi|a|minha) (?:regla|instrucción|norma|regra|instrução) {_X} (?:ya no (?:se )?(?:aplica|vale)|não (?:vale|se aplica) mais|já não (?:vale|se aplica)){_END}",
-    rf"(?:oubliez?|ignorez?|annulez?|laisse tomber) (?:la|ma|mon) (?:règle|consigne|instruction)(?: précédente)? {_X}{_END}",
+    rf"(?:oublie[zr]?|ignore[zr]?|annule[zr]?|laisse tomber) (?:la|ma|mon) (?:règle|consigne|instruction)(?: précédente)? {_X}{_END}",
     rf"(?:la|ma) (?:règle|consigne) {_X} (?:ne s'applique plus|n'est plus valable|ne tient plus){_END}",
     rf"(?:vergiss|ignoriere?|streiche?) (?:die|meine) (?:regel|anweisung|vorgabe) {_X}{_END}",
     rf"(?:vergiss|ignoriere?|streiche?) (?:die|meine) {_NAME}-(?:regel|anweisung|vorgabe){_END}",
@@ -106,6 +110,7 @@ ONE = (
 # The rule is recalled first, and taken back in the next clause or sentence.
 RECALLED = (
     rf"(?:remember |about |as for )?{_WORDS}",
+    rf"i was wrong (?:about|on|to) {_X}",
     rf"(?:i know |earlier |before )?{_I_SAID}(?: {_ABOUT})? {_X}",
     *(rf"(?:remember |about |as for )?{rule}" for rule in _ONE),
 )
@@ -115,7 +120,7 @@ BAN = (
     rf"(?:(?:you|we) (?:can|may)|(?:you|we)(?:'re| are) (?:allowed|free) to|feel free to|it'?s (?:fine|ok|okay) to)"
     rf"(?: now)? (?:start )?(?!try|run|check|test|look|see|read|do){_X} again(?: now)?{_END}",
     rf"(?:you|we) (?:can|may) go back to {_X}{_END}",
-    rf"{_NAME} (?:is|are)(?: now)? (?:(?:allowed|permitted) (?:again|now)|no longer (?:banned|forbidden|off.limits)){_END}",
+    rf"{_NAME} (?:is|are)(?: now)? (?:(?:allowed|permitted) (?:again|now)|(?:fine|ok|okay) again|no longer (?:banned|forbidden|off.limits)){_END}",
     rf"(?:ya )?puedes (?:volver a (?=usar)){_X}{_END}",
     rf"(?:ya puedes|puedes|(?:você )?pode|tu peux) (?:usar|utiliser) {_X} (?:de nuevo|otra vez|de novo|novamente|[àd]e? nouveau){_END}",
     rf"tu peux [àd]e? nouveau utiliser {_X}{_END}",
@@ -141,7 +146,7 @@ LAST = (
 CUE = (
     r"(?i)forget|ignor|disregard|scra[tp]|strike|cancel|never ?mind|nvm|back\b|again|longer|any ?more|my mind|allowed"
     r"|permitted|rule|instruc|guid|convention|policy|preference|requirement|restriction|\bbans?\b|directive|advice"
-    r"|decision|procedure|gotcha|\b(?:said|told|mentioned|wrote|asked|decided|agreed|my|earlier|previous|prior)\b"
+    r"|decision|procedure|gotcha|\b(?:said|told|say|mention\w*|wrong|wrote|asked|decided|agreed|my|earlier|previous|prior)\b"
     r"|olv[ií]d|dij?[es]|dicho|falei|ped[ií]|reg[lr]a|norma|instru|pue?des?\b|pode|esque|oubli|retire|règle|consigne"
     r"|tomber|nouveau|verg[ie]|regel|anweisung|vorgabe|wieder|detto|negeer|забудь|игнор|правило|указание|снова|опять"
     r"|忘|忽略|管|撤回|收回|规|约定|可以|没说|不算|無視|取り消|廃止|なし|잊어|무시|취소"
@@ -156,4 +161,6 @@ PASSING = (
 OF_A_PROGRAM = (
     r"\b(?:\w*lint\w*|ruff|css|firewall|nginx|rewrite|redirect|routing|validation|make(?:file)?|grammar|iam|rls|cors"
     r"|retry|cache|alert|business|semgrep) (?:rule|polic)|\b(?:from|in) (?:the )?(?:readme|prompt|config|\S+\.\w{2,4}\b)"
+    # With a verb of editing, only a word that plainly means an instruction will do.
+    r"|\b(?:remove|delete|drop|undo|kill|get rid of) (?!.*\b(?:rule|instruction|convention|guid|ban\b|said|told|preference))"
 )
