@@ -81,9 +81,10 @@ def _deleted_lines(path: Path, published: Published) -> list[str]:
     foreign = [line for line in theirs if line not in ours]
     if len(foreign) > _MAX_FOREIGN_LINES or any(line.startswith("- Last ") for line in foreign):
         return []  # a block from another time, or another person
-    if digest(block) in published.earlier and (
-        foreign or digest(markers.own_text(content)) != published.own_text or _is_as_committed(path)
-    ):
+    is_earlier = digest(block) in published.earlier
+    if is_earlier and (foreign or digest(markers.own_text(content)) != published.own_text):
+        return []
+    if (is_earlier or foreign) and _came_from_git(path):
         return []
     # A line that was reworded, or reflowed by a formatter, was not deleted.
     flowed = "".join(filter(str.isalnum, block))
@@ -100,6 +101,11 @@ def _bullets(block: str) -> list[str]:
     return ["- " + line[2:].strip() for line in block.split("\n") if line[:2] in ("- ", "* ")]
 
 
-def _is_as_committed(path: Path) -> bool:
+def _came_from_git(path: Path) -> bool:
+    """Whether git holds this very content, in a commit or a stash."""
     real = path.resolve()
+    blob = ask_git(real.parent, "hash-object", "--no-filters", "--", real.name)
+    if blob and ask_git(real.parent, "cat-file", "-t", blob):
+        return True
+    # Git may have changed the line ends on the way out.
     return bool(ask_git(real.parent, "ls-files", real.name)) and not ask_git(real.parent, "diff", "--", real.name)

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import block, commit, write
+from support import block, commit, git, write
 
 NOTES = """## 2026-03-02
 
@@ -46,3 +46,15 @@ def test_forgetting_outlasts_a_moved_line_a_rebuild_and_an_export(world, project
     assert "Redis" not in block(project) and world.rows("select * from memories") == []
     world.mind("undo", shown)
     assert "Redis" in block(project)
+
+
+def test_a_block_that_git_brings_back_forgets_nothing(world, project, noted):
+    commit(project, "Add the block")
+    for word in ("Vite", "Zod"):
+        git(project, "commit", "--allow-empty", "-qm", f"Add it\n\nDecided: use {word} because it is small")
+        world.index()
+        git(project, *(["stash"] if word == "Vite" else ["checkout", "CLAUDE.md"]))
+    git(project, "stash", "pop")
+    assert "Zod" not in block(project)
+    world.index()
+    assert "Zod" in block(project)
