@@ -27,9 +27,18 @@ _CAVEAT = (
 )
 
 
+def _story() -> _Table:
+    return tomllib.loads(data_path("demo", "toolshed.toml").read_text(encoding="utf-8"))
+
+
+def lessons() -> dict[str, str]:
+    """What a careful reader would keep from the sample, each with words from where it is said."""
+    return {lesson["line"]: lesson["words"] for lesson in _story()["lesson"]}
+
+
 def stage_demo(folder: Path, today: date) -> Path:
     """Write the sample under `folder`, which stands in for a home folder, and return the project's path."""
-    story = tomllib.loads(data_path("demo", "toolshed.toml").read_text(encoding="utf-8"))
+    story = _story()
     folder = folder.resolve()
     project: Path = folder / "code" / story["name"]
     transcripts = folder / ".claude" / history_folder(str(project))

@@ -33,8 +33,46 @@ def demo(folder: Path | None) -> None:
     project = run.projects[0].path
     say(f"\n{_summaries(run, [project])[0]} Its CLAUDE.md now reads:\n")
     say(Path(project, "CLAUDE.md").read_text("utf-8"))
-    say(f"Look around:\n  export MIND_HOME={shlex.quote(str(run.home))}\n  mind memories\n  mind why ID")
+    _own_up(run, project)
+    say(f"Look around:\n  export MIND_HOME={shlex.quote(str(run.home))}\n  mind memories\n  mind why ID\n  mind review")
     say("For your own project, run `mind init` there, with MIND_HOME unset.")
+
+
+def _own_up(run: Run, project: str) -> None:
+    """What the block does not show: what is told apart from it, what waits, and what was missed."""
+    from mind_dag.admin.demo import lessons
+    from mind_dag.cli.block import blocks_of
+    from mind_dag.cli.terminal import explain, say, wrapped
+    from mind_dag.stages.kinds import KINDS
+    from mind_dag.stages.memory.review import citations, list_memories, review_queue
+
+    snapshot, block = run.store.snapshot(), blocks_of(run)[project]
+    queue = [item.memory for item in review_queue(snapshot, project)]
+    active = list_memories(snapshot, project, ("active",))
+
+    def holds(memories: list[MemoryRow], words: str) -> bool:
+        cited = citations(snapshot, [memory["memory_id"] for memory in memories]).values()
+        return any(words.lower() in said.quote.lower() for each in cited for said in each)
+
+    untold = {line: words for line, words in lessons().items() if not (words in block or holds(active, words))}
+    missed = [line for line, words in untold.items() if not holds(queue, words)]
+    observed, unsure = (
+        [f"{KINDS[m['kind']].label}: {m['text']}" for m in queue if m["status"] == s] for s in ("active", "candidate")
+    )
+    for heading, lines in (
+        ("Told to agents when they start, and kept out of the file until you accept it", observed),
+        ("Not sure, so left for `mind review`", unsure),
+        ("In the history, and missed", missed),
+    ):
+        if lines:
+            say("\n".join([f"{heading}:", *(wrapped(line, "  - ") for line in lines), ""]))
+    explain(
+        f"Of {len(lessons())} things that these conversations should teach, the keyless judge tells "
+        f"{len(lessons()) - len(untold)}, leaves {len(untold) - len(missed)} for review and misses {len(missed)}. "
+        "The dated decisions and the open loops come from notes that the sample's owner kept. A model finds more in "
+        "conversations, so `mind init` offers your own agent as the judge."
+    )
+    say()
 
 
 @click.command()

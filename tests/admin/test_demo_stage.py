@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 import pytest
 
-from mind_dag.admin.demo import stage_demo
+from mind_dag.admin.demo import lessons, run_demo, stage_demo
 from mind_dag.core.bundled import data_path
 from mind_dag.core.errors import MindError
 from mind_dag.core.redact import redact
@@ -58,6 +58,26 @@ def test_bare_pytest_fails_in_three_sessions_and_uv_puts_it_right(project):
             if result["is_error"] and "pytest: command not found" in result["content"]:
                 recoveries.append((calls[number + 1]["input"]["command"][:13], results[number + 1]["is_error"]))
     assert recoveries == [("uv run pytest", False)] * 3
+
+
+def test_every_lesson_is_in_the_history(project):
+    history = json.dumps(sessions(project))
+    assert [line for line, words in lessons().items() if words not in history] == []
+
+
+def test_the_keyless_judge_finds_every_kind_of_a_project_and_no_pasted_hint(world):
+    memories = run_demo(world.home / "demo").store.snapshot().read("memories")
+    assert {"workspace_convention", "self_correction", "procedure", "decision", "fact"} <= set(memories["kind"])
+    told = " ".join(memories.filter(status="active")["text"])
+    assert not any(words in told for words in ("before starting the application", "commit and push", "who else"))
+
+
+def test_the_demo_owns_up_to_what_it_missed(world, tmp_path):
+    shown = world.mind("demo", tmp_path / "demo").stdout
+    missed = shown.partition("In the history, and missed:\n")[2].partition("\n\n")[0].splitlines()
+    assert "  - GraphQL was tried and dropped" in missed
+    assert not any(word in line for line in missed for word in ("pytest", "mock", "cron"))
+    assert f"and misses {len(missed)}." in " ".join(shown.split())
 
 
 def test_one_key_is_pasted_and_none_is_shipped(project):
