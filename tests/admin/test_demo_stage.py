@@ -6,7 +6,8 @@ from datetime import date, datetime
 
 import pytest
 
-from mind_dag.admin.demo import lessons, run_demo, stage_demo
+from mind_dag.admin.demo import lessons, stage_demo
+from mind_dag.admin.projects import run_demo
 from mind_dag.core.bundled import data_path
 from mind_dag.core.errors import MindError
 from mind_dag.core.redact import redact
