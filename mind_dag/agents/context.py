@@ -16,14 +16,15 @@ from mind_dag.stages.render.hook_pages.pages import Item, project_at, read_index
 MAX_BYTES = 9_500 - WRAPPING
 _USER_BYTES = {"high": 1_000, "critical": 400}
 _USUAL_USER_BYTES = 2_500
-_OBSERVATION_BYTES = 1_800
+_OBSERVATION_BYTES, _OVERFLOW_BYTES = 2_200, 1_500
 _PROMPT_MEMORIES = {"high": 1, "critical": 0}
 
 _ABOUT_THE_USER = (
     "The user has said this of themselves, or in several projects; a project's own rules come first (kept by mind-dag):"
 )
 _ABOUT_THE_PROJECT = "This project's memory (kept by mind-dag):"
-_OBSERVATIONS = "Agents have observed this here; the user has not confirmed it (kept by mind-dag):"
+_OBSERVATIONS = "## Observed by agents here, not confirmed by the user (kept by mind-dag)"
+_OVERFLOW = "## More from the user, which the instruction files have no room for (kept by mind-dag)"
 _FOR_THE_PROMPT = "From the user's memory (kept by mind-dag), this may bear on the request:"
 # Entries in `SessionLog` besides the memories.
 _BLOCK, _MAP, _COMPACTED = "\0block", "\0map", "\0compacted"
@@ -92,10 +93,12 @@ def at_session_start(call: Call, source: str) -> str:
         block = _rules_only(page["block"]) if pressure in _USER_BYTES else page["block"]
         sent.add([_BLOCK] if block else [])
     _note_present(sent, [*page["items"], *own], [block, *files.values()])
-    observed = [item for item in page["items"] if item.get("observed")]
+    observed = [item for item in page["items"] if item.get("origin") == "observed"]
+    overflow = [item for item in page["items"] if item.get("origin") == "user"]
     parts = [
         _listed(_ABOUT_THE_USER, own, sent, _USER_BYTES.get(pressure, _USUAL_USER_BYTES)),
         block and f"{_ABOUT_THE_PROJECT}\n\n{block}",
+        _listed(_OVERFLOW, overflow, sent, 0 if pressure in _USER_BYTES else _OVERFLOW_BYTES),
         _listed(_OBSERVATIONS, observed, sent, _USER_BYTES.get(pressure, _OBSERVATION_BYTES)),
     ]
     if index["mind_map"] and _MAP not in sent:

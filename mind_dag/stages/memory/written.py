@@ -39,5 +39,7 @@ def already_written(memory: Memory, instructions: dict[Path, str], written_down:
     for path, text in instructions.items():
         if stated_in(memory.text, text):
             return Omission(OmissionKind.STATED, path.name)
-    written = [written_down[s.event_id] for s in memory.statements if s.event_id in written_down]
+    # A file that has since gone, or lies on another branch, tells the agent nothing.
+    loaded = {path.name for path in instructions}
+    written = [name for s in memory.statements if (name := written_down.get(s.event_id)) and name in loaded]
     return Omission(OmissionKind.WRITTEN, written[-1]) if written and not memory.confirmed else None

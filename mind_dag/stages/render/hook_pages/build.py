@@ -71,8 +71,8 @@ def _memory_items(memories: pl.DataFrame, evidence: pl.DataFrame) -> Iterator[It
         item["threads"] = memory["thread_id"]
         item["agent"] = memory["agent"] if memory["scope"] == "agent" and not memory["project"] else None
         item["known_in"] = [path for path in memory["projects"] if path and path != memory["project"]]
-        if is_observation(memory):
-            item["observed"] = True
+        if memory["project"]:
+            item["origin"] = "observed" if is_observation(memory) else "user"
         yield item
 
 
@@ -108,6 +108,9 @@ def _project_pages(snapshot: Snapshot, projects: list[str], with_block: set[str]
     documents = snapshot.read("documents", [f"block:{project}" for project in projects if project in with_block])
     blocks = dict(documents.select("project", pl.col("content").str.strip_prefix("@AGENTS.md\n\n")).iter_rows())
     for project in projects:
+        for item in items[project]:
+            if item["words"] in blocks.get(project, ""):
+                item.pop("origin", None)
         weigh(items[project], prompts.get(project, []))
         yield project, Page(block=blocks.get(project, ""), items=items[project])
 

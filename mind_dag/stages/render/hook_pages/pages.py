@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from mind_dag.core.home import HOOK_INDEX_PAGE, HOOKS_FOLDER
 from mind_dag.core.repositories import normal, repository_of, within
@@ -22,8 +22,8 @@ class Item(TypedDict):
     agent: str | None
     # The projects that have the same memory as one of their own, or have dropped it.
     known_in: list[str]
-    # No shared file holds it, so it is given at the start of a session.
-    observed: NotRequired[bool]
+    # For a project's memory that its block lacks: it is given at the start of a session.
+    origin: NotRequired[Literal["user", "observed"]]
 
 
 class Page(TypedDict):
