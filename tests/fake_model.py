@@ -13,7 +13,7 @@ import re
 import sys
 from pathlib import Path
 
-_NOT_SAID = ("n", "project", "day", "earlier", "previous")
+_NOT_SAID = ("n", "project", "folder", "day", "earlier", "previous")
 _STATES = {"sure": "tell", "unsure": "review"}
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import fields
 
 import polars as pl
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from mind_dag.settings.verdicts import NOTED
 from mind_dag.stages.extract.grounding import GIVEN, facet_id, is_owners
@@ -37,7 +37,7 @@ def said_in(project: str, facets: pl.DataFrame, lines: list[Line]) -> list[State
             agent = agents.get(ground.thread_id)
             statements.append(
                 Statement(
-                    **asdict(ground) | {"folder": line.folder},
+                    **asdict(replace(ground, folder=line.folder)),
                     text=line.text,
                     facet_type=line.kind,
                     scope="workspace" if line.folder else scope_of(line.kind, agent),

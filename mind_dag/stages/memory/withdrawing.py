@@ -31,12 +31,14 @@ def withdraw(memories: list[Memory], withdrawals: Iterable[Statement], weighed: 
             if memory.status in ("active", "candidate")
             and memory.statements[0].ts < withdrawal.ts
             and (is_plain or not (memory.line and withdrawal.facet_id in weighed))
+            and (not withdrawal.folder or memory.best.folder in (None, withdrawal.folder))
         ]
         named, subject = _named(withdrawal, earlier)
         for memory in named:
             # Seeing a thing again does not overrule the owner. Saying it again does.
             if memory.affirmed_at < withdrawal.ts or (memory.best.origin == OBSERVED and not memory.confirmed):
                 in_part = bool(subject) and _says_more(memory.text, subject)
+                in_part |= bool(withdrawal.folder) and not memory.best.folder
                 memory.status, memory.changed_at = "candidate" if in_part else "superseded", withdrawal.ts
                 memory.note = Note(NoteKind.PARTLY_WITHDRAWN if in_part else NoteKind.WITHDRAWN, withdrawal.quote)
 

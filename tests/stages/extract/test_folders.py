@@ -1,6 +1,7 @@
 """Where a rule holds."""
 
 import pytest
+from fake_model import FakeModel, items_of
 from support import block
 
 from mind_dag.stages.extract.folders import folder_of
@@ -77,3 +78,30 @@ def test_a_folders_rule_is_not_promoted(world, project):
         world.session(each).user("In packages/api, always use Jest for tests.")
     world.init(project, other)
     assert world.rows("select count(*), count(project) from memories") == [(2, 2)]
+
+
+def test_a_withdrawal_for_one_folder_leaves_the_others(world, project):
+    api, web = folders(world, project)
+    for folder in (api, web):
+        world.session(folder).user("Never use lodash in this package.")
+    world.session(web, day=1).user("Forget what I said about lodash in this package.")
+    world.init(project)
+    assert world.column("select folder from memories where status = 'active'") == ["packages/api"]
+
+
+@pytest.mark.parametrize("blunder", ["merges", "reversals"])
+def test_a_model_is_shown_the_folder_and_cannot_lose_it(world, project, blunder):
+    api, web = folders(world, project)
+    lines = ["In packages/api/: Test with Jest.", "In packages/web/: Test with Vitest."]
+    findings = {name: {"line": f"Test with {name}.", "quotes": {"user1": name}} for name in ("Jest", "Vitest")}
+    changes = {lines[0]: {"text": "Test with Jest."}}
+    model = FakeModel(world.home, findings=findings, changes=changes, **{blunder: {lines[1]: lines[0]}})
+    world.configure(model.config(timeout_seconds=60))
+    world.session(api).user("it's Jest in this package")
+    world.session(web, day=1).user("we like Vitest here")
+    world.init(project)
+    assert [item["folder"] for item in items_of(model.asked()[0])] == ["packages/api", "packages/web"]
+    assert world.rows("select text, folder from memories where status = 'active' order by text") == [
+        (lines[0], "packages/api"),
+        (lines[1], "packages/web"),
+    ]

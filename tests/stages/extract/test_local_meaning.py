@@ -49,6 +49,11 @@ def test_what_moves_on_stays_out_of_the_line(after):
     assert published(f"Never force push to main. {after}") == ["Never force push to main."]
 
 
+@pytest.mark.parametrize("remark", ["Dana gets grumpy about it.", "She hates that.", "Only my boss is allowed to."])
+def test_a_remark_on_a_person_is_not_published_with_a_rule(remark):
+    assert published(f"Never force push to main. {remark}") in ([], ["Never force push to main."])
+
+
 def test_two_rules_stay_two_lines():
     rules = ["Never force push to main.", "Always use pnpm, except in CI."]
     assert published(" ".join(rules)) == rules
@@ -82,6 +87,7 @@ def test_what_cannot_be_kept_whole_is_neither_published_nor_a_rule_by_repetition
         "Just for this benchmark, always use python3.9.",
         "Step 1: export the CSV. Step 2: clean it. Step 3: import it. Never stop to ask me.",
         "Run the three scripts (do not use xargs, do not use sudo) and report the timings.",
+        "It should always answer in the language of the question and never make up prices.",
         "Build a quiz game. Never repeat a question. Always shuffle answers.",
         "Do the following: 1) dump the table 2) load it into staging 3) compare counts. Don't use sudo.",
         "First export the orders, then dedupe them, and finally upload the file. Never overwrite originals.",

@@ -20,7 +20,7 @@ _MOST_CLAUSES = 8
 # A clause that narrows what follows it, so that the rest would say too much alone.
 _NARROWS = re.compile(
     r" (?:WHEN|(?<!THIS )(?<!TOLD )BEFORE|WHENEVER|NOW|UNLESS|UI|INSTEAD) |^ (?:FILLER )*(?:for|in|on|with|to|at) "
-    r"|^ (?:PATH|CODE) $"
+    r"|^ (?:PATH|CODE) $|^ (?:FILLER )*(?:IT|the (?:\w+ )?\w+) (?:SHOULD|MUST) "
 )
 # A clause that turns to the job in hand.
 _MOVES_ON = re.compile(r"^ (?:FILLER |THEN )*(?:ASK|WH|TASK (?:THIS|IT|the|that)|HEDGE|WE SHOULD) |^ FILLER I | \? $")

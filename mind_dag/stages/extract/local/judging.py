@@ -8,7 +8,7 @@ from typing import Literal
 from mind_dag.settings.config import Extract
 from mind_dag.stages.extract.local import model
 from mind_dag.stages.extract.local.lexicon import UNSPACED, Reading, read
-from mind_dag.stages.extract.local.limits import condition_of, last_limit
+from mind_dag.stages.extract.local.limits import condition_of, last_limit, limits
 from mind_dag.stages.extract.local.occasions import Reach, reaches
 from mind_dag.stages.extract.local.passages import Passage, passages_of
 from mind_dag.stages.extract.local.patterns import PERSONAL, evidence, matches
@@ -28,6 +28,9 @@ _PERSONAL_SHARE = 0.25
 _ABOUT_OTHERS = r" (?:FAMILY|(?:MY|OUR) (?:\w+ )?PERSON|PERSON (?:is )?NAME|is PERSON|(?:MY|OUR) ROLE) "
 _THIRD_PERSON = frozenset(("she", "shes", "he", "hes", "him", "his", "her"))
 _OF_ONESELF = r" (?:I|IAM|MY|LIKE) |^ PRIVATE (?:a|an|NAME|to|at|for|in|is|x $)"
+_MAYBE_A_NAME = (
+    r"^ xs? (?:xs (?!can|are|have|do|DONT|, )|(?:is|has|will|xed|NOT|USUALLY|USE) )| NAME (?:xs|is|has|will|xed) "
+)
 _SURELY_SOMEBODY = 0.3
 _SHARE_OF_CONFIDENCE = {Reach.NOWHERE: 0.3, Reach.THIS_JOB: 0.6, Reach.UNSURE: 0.85, Reach.LASTING: 1.0}
 _ENDINGS = (".", "!", "?", ":", ",", "。", "！")
@@ -67,15 +70,34 @@ def judge_turn(turn: Turn, settings: Extract) -> Judgement:
         facet_type, last = _facet_type(read(span.of(turn.text))), at
         if facet_type not in PERSONAL_KINDS and (status != "doubtful" or could_be_rule(span.of(turn.text))):
             last = last_limit(turn.text, sentences, at, is_sure=status != "doubtful")
+            last = _before_personal(turn.text, sentences, at, last)
             if status != "doubtful":
                 taken = last
         quote, line = _worded(turn.text, span, sentences, at, last)
-        if last > at and matches(_ABOUT_OTHERS, read(quote).shape):
-            facet_type = "relationship_context"
-        if status == "active" and (GAP in line or reach != Reach.LASTING):
+        added = [sentence.of(turn.text) for sentence in sentences[at + 1 : last + 1]]
+        if status == "active" and (GAP in line or reach != Reach.LASTING or any(map(_may_name_somebody, added))):
             status = "candidate"
         findings[quote] = Finding(facet_type, quote, line, confidence, status)
     return Judgement(_score(confidences), tuple(findings.values()))
+
+
+def _before_personal(text: str, sentences: list[Span], at: int, last: int) -> int:
+    """A remark on a person after a rule stays out of its line, unless it is the rule's exception."""
+    while last > at and not limits(words := sentences[last].of(text)) and _tells_of_others(read(words)):
+        last -= 1
+    return last
+
+
+def _tells_of_others(reading: Reading) -> bool:
+    return matches(_ABOUT_OTHERS, reading.shape) or not _THIRD_PERSON.isdisjoint(reading.words)
+
+
+def _may_name_somebody(sentence: str) -> bool:
+    """A capital at the start hides whether "Dana dislikes that" is about a person, so the owner is asked."""
+    reading = read(sentence)
+    return _tells_of_others(reading) or (
+        sentence[0].isupper() and not limits(sentence) and matches(_MAYBE_A_NAME, reading.shape)
+    )
 
 
 def _worded(text: str, span: Span, sentences: list[Span], at: int, last: int) -> tuple[str, str]:
@@ -107,7 +129,7 @@ def personal_type(text: str) -> str | None:
 
 
 def _names_somebody(reading: Reading) -> bool:
-    if matches(_ABOUT_OTHERS, reading.shape) or not _THIRD_PERSON.isdisjoint(reading.words):
+    if _tells_of_others(reading):
         return True
     if matches(_OF_ONESELF, reading.shape):
         return "PROJECT" not in reading.classes
@@ -151,7 +173,7 @@ def _with_antecedent(text: str, span: Span, before: Span) -> Span | None:
 
 
 def _facet_type(reading: Reading) -> str:
-    if matches(_ABOUT_OTHERS, reading.shape) or not _THIRD_PERSON.isdisjoint(reading.words):
+    if _tells_of_others(reading):
         return "relationship_context"
     if matches(_ABOUT_SELF, reading.shape):
         return "self_knowledge"

@@ -98,7 +98,12 @@ def _may_limit(words: str, is_own_rule: bool) -> bool:
     if _NARROWS.match(words):
         return "NOW" not in reading.classes and (not is_own_rule or "IT" in reading.classes)
     content = [name for name in reading.classes if name not in ("FILLER", "!", ",")]
-    return not is_own_rule and 2 < len(content) <= _SHORT and (_PASSING | _ORDERS).isdisjoint(content)
+    return (
+        not is_own_rule
+        and len(reading.words) > 2
+        and 1 < len(content) <= _SHORT
+        and (_PASSING | _ORDERS).isdisjoint(content)
+    )
 
 
 def condition_of(text: str, sentences: Sequence[Span], at: int) -> Span | None:

@@ -39,6 +39,7 @@ _FOR_THE_PRODUCT = re.compile(
     |how\ (?:the|our|my)\ (?:\w+\ ){{0,2}}{_PRODUCT}\ (?:should|must)\b
     |(?:put|add|write|paste)\ (?:this|these|the\ following)\ (?:\w+\ )?(?:in|into|to|on)\ (?:the|our|my)\ [\w ]{{1,30}}:
     |(?:writ(?:e|ing)|draft(?:ing)?)\ (?:the\ |some\ |new\ )?instructions\b
+    |^(?:the|our|my)\ (?:\w+\ )?(?:chat)?bot\b
     |(?:should|must)\ (?:say|read)\b)"""
 )
 _PUBLIC = r"(?:customer|guest|visitor|caller|shopper|patient|student|learner|player|diner|reader|member|subscriber)s?"
@@ -102,7 +103,9 @@ def _only_in_an_aside(sentence: str, passage: Passage) -> bool:
 
 def _hands_over(sentence: str) -> bool:
     frame = _FOR_THE_PRODUCT.search(sentence)
-    return bool(frame) and not re.search(r"(?i)\b(?:always|never|don.?t|do not|stop)\b", sentence[: frame.start() + 1])
+    return frame is not None and not re.search(
+        r"(?i)\b(?:always|never|don.?t|do not|stop)\b", sentence[: frame.start()]
+    )
 
 
 def _says_it_lasts(passage: Passage) -> bool:
