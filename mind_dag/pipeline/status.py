@@ -21,7 +21,8 @@ def lately(run: Run, project: str | None) -> tuple[list[MemoryRow], list[MemoryR
     """The memories most recently learned, and those most recently dropped."""
     memories = sorted(list_memories(run.store.snapshot(), project), key=lambda m: m["changed_at"], reverse=True)
     learned = [memory for memory in memories if memory["status"] == "active"]
-    dropped = [m for m in memories if m["status"] in ("superseded", "forgotten") or m["note_kind"] == NoteKind.FADED]
+    faded = (NoteKind.FADED, NoteKind.STOPPED)
+    dropped = [m for m in memories if m["status"] in ("superseded", "forgotten") or m["note_kind"] in faded]
     return learned[:_LATELY], dropped[:_LATELY]
 
 

@@ -157,7 +157,7 @@ STEPS: tuple[Step, ...] = (
             Builder("extract.facets:build_analysis_runs", "analysis_runs"),
         ),
         settings=_extractors,
-        version=3,
+        version=4,
         sources=("settings",),
     ),
     Task(
@@ -190,7 +190,7 @@ STEPS: tuple[Step, ...] = (
         builders=(Builder("render.block:build_blocks", "documents"),),
         settings=lambda run: (run.look(project_setups), global_gotchas(run), run.today, run.zone),
         sources=("projects", "instructions", "settings"),
-        version=2,
+        version=3,
     ),
     Task(
         "instruction_files",

@@ -14,7 +14,8 @@ _HINT = re.compile(
 )
 # How programs report a fault. Prose and code that only mention one do not look like this.
 _REPORT = re.compile(
-    r"^\W{0,4}(?:(?i:error|fatal(?: error)?|type error|panic)(?:\[\w+\]| TS\d+)?:|ERROR\b|ERR_[A-Z_]+\b|npm (?:ERR!|error) )"
+    r"^\W{0,4}(?:(?i:error|fatal(?: error)?|type error|panic)(?:\[\w+\]| TS\d+)?:|ERROR\b|ERR_[A-Z_]+\b)"
+    r"|^npm (?:ERR!|error) "
     r"|^(?:E +|\[|Caused by: |Uncaught )?[\w.]*[a-z](?:Error|Exception)(?: \[\w+\])?: "
     r"|^\S+?[:(]\d+[:,\d)]*:? (?:- )?(?:fatal )?error\b|^e: |^error \S|^CONFLICT \(|^! \[(?:remote )?rejected\]"
     r"|^[\w./()-]+:(?: line)? ?(?:\d+:)? (?:[^\s:]+: )?(?:command not found|No such file or|Permission denied"

@@ -12,7 +12,7 @@ from mind_dag.stages.memory.reasons import NoteKind
 from mind_dag.stages.memory.review import in_scope
 from mind_dag.stages.render.headings import Section, section_lines
 from mind_dag.stages.render.inert import code, inline
-from mind_dag.stages.render.sections import rule_line, trap_line
+from mind_dag.stages.render.sections import rule_line
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
 from mind_dag.store.rows import ConflictRow, DocumentRow, EntityRow, HabitRow, MemoryRow, rows_of
@@ -72,14 +72,11 @@ def explained(snapshot: Snapshot, project: str, block: str) -> dict[Section, lis
         written[inline(entity["title"], 200)] = ", ".join(filter(None, place))
     habits = rows_of(snapshot.read("habits", [project]), HabitRow)
     worked = {code(habit["command"]): habit["threads"] for habit in habits if habit["kind"] == "works"}
-    failed = {trap_line(habit): habit["threads"] for habit in habits if habit["kind"] == "fails"}
 
     def why(section: Section, text: str) -> str:
         if section == Section.COMMANDS and (commands := sorted((c for c in worked if c in text), key=text.index)):
             counts = ", ".join(str(worked[command]) for command in commands)
             return f"worked in {counts} conversation{'s' * (counts != '1')}"
-        if text in failed:
-            return f"failed in {counted(failed[text], 'conversation')}"
         titles = [words for words in written if words and text.lstrip("⚠📋 ").startswith(words)]
         return _SOURCES.get(section) or (written[max(titles, key=len)] if titles else _OTHERWISE.get(section, ""))
 

@@ -51,7 +51,7 @@ def test_every_notebook_runs_on_the_demo(world, monkeypatch):
     shown = {name: headless(name) for name in NOTEBOOKS}
     assert "Never mock the database" in shown["memory"] and "Never mock the database" in shown["quality"]
     assert "your notes, line" in shown["memory"] and "Bundled set (200 turns)" in shown["tuning"]
-    assert " worked in " in shown["memory"] and "worked instead failed in " in shown["memory"]
+    assert " worked in " in shown["memory"]
     assert not any("Nothing is indexed" in words for words in shown.values())
     assert [view.words for view in every_section() if "m-fault" in view.markup.text] == []
 

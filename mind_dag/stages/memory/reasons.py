@@ -13,6 +13,7 @@ class NoteKind(StrEnum):
     DELETED = "deleted"
     FORGOTTEN = "forgotten"
     FADED = "faded"
+    STOPPED = "stopped"
     SUPERSEDED = "superseded"
     WITHDRAWN = "withdrawn"
     PARTLY_WITHDRAWN = "partly_withdrawn"
@@ -34,6 +35,7 @@ _SENTENCES: dict[NoteKind | OmissionKind, str] = {
     NoteKind.DELETED: "deleted from the block by hand",
     NoteKind.FORGOTTEN: "forgotten by you",
     NoteKind.FADED: "faded: not said or confirmed for many sessions",
+    NoteKind.STOPPED: "faded: the failure has stopped happening",
     NoteKind.SUPERSEDED: "superseded by a newer statement",
     NoteKind.WITHDRAWN: "withdrawn by you: “{}”",
     NoteKind.PARTLY_WITHDRAWN: "part of it was withdrawn by you: “{}”",

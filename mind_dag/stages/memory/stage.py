@@ -4,6 +4,7 @@ import polars as pl
 
 from mind_dag.stages.extract.replies import ReplyShards, uses_model
 from mind_dag.stages.kinds import PERSONAL_KINDS
+from mind_dag.stages.memory.fading_traps import fade_traps
 from mind_dag.stages.memory.frames import USER_SHARD, Settled, frames_of
 from mind_dag.stages.memory.instructions import all_instructions
 from mind_dag.stages.memory.lines import all_facets, current_lines, still_found, stored_lines
@@ -43,6 +44,7 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
             memories = [memory_of(group, starts.get(project, [])) for group in _groups([*said, *held.get(project, [])])]
             weighed = {ground.facet_id for line in lines.get(project, []) for ground in line.grounds}
             withdraw(memories, statements_of(withdrawals.filter(project=project)), weighed)
+            fade_traps(tables, project, memories)
             doubts = settle(memories, _compatible(run))
             for memory in memories:
                 memory.omitted = already_written(memory, instructions.get(project, {}), written_down)

@@ -23,7 +23,7 @@ _SECTIONS = {
     "gotcha": Section.GOTCHAS,
     "fact": Section.FACTS,
 }
-_MAX_FILES, _MAX_TRAPS, _MAX_BUNDLED = 6, 3, 2
+_MAX_FILES, _MAX_BUNDLED = 6, 2
 
 
 def _day(moment: datetime) -> date:
@@ -79,10 +79,6 @@ def commands(facts: Facts) -> Iterator[str]:
         habits = [h for h in reversed(facts.habits) if h["kind"] == "works" and h["purpose"] == purpose]
         if habits:
             yield f"{purpose.capitalize()}: " + ", ".join(_located(habit) for habit in habits)
-
-
-def trap_line(trap: HabitRow) -> str:
-    return f"Observed: {_located(trap)} failed in session after session; {code(trap['instead'] or '')} worked instead"
 
 
 def _located(habit: HabitRow) -> str:
@@ -152,8 +148,6 @@ def open_loops(facts: Facts, setup: ProjectSetup, today: date) -> Iterator[str]:
 def gotchas(facts: Facts, matched: list[Gotcha]) -> Iterator[str]:
     noted = _newest_first(entity for entity in facts.entities if entity["type"] in ("gotcha", "learning"))
     yield from (_stated(entity, " → ") for entity in noted if entity["pinned"])
-    for trap in [habit for habit in reversed(facts.habits) if habit["kind"] == "fails"][:_MAX_TRAPS]:
-        yield trap_line(trap)
     # Gotchas and the latest learnings take turns, so that a line just written is never out of sight.
     kinds = [[e for e in noted if e["type"] == kind and not e["pinned"]] for kind in ("gotcha", "learning")]
     own = [_global(gotcha) for gotcha in matched if not gotcha.bundled]

@@ -1,5 +1,4 @@
 import pytest
-from support import block
 
 from mind_dag.stages.extract.habits.shell import commands_in
 
@@ -31,9 +30,9 @@ def test_a_command_that_keeps_failing_comes_with_what_worked(world, project):
         session.bash("python manage.py migrate", "python: command not found", True).bash("ls")
         session.bash("python3 manage.py migrate")
     world.init(project)
-    assert "`python manage.py migrate` failed in session after session; `python3 manage.py migrate` worked" in block(
-        project
-    )
+    assert world.rows("select command, instead from habits where kind = 'fails'") == [
+        ("python manage.py migrate", "python3 manage.py migrate")
+    ]
 
 
 def test_failing_tests_are_not_a_trap(world, project):

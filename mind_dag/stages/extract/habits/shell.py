@@ -44,6 +44,12 @@ _BY_TOOL = {
 _SELECTORS = {"-run", "-k", "-t", "--grep", "--testNamePattern", "--testPathPattern", "--tests", "-only-testing"}
 _NOISE = {"-v", "-vv", "--verbose", "-q", "--quiet", "--silent", "--no-color", "--tb=short", "--"}
 _ACTIVATION = re.compile(r"(?:source|\.) \S*activate$")
+_LAUNCHER = re.compile(rf"(?:[A-Za-z_]\w*=\S* |env |sudo |xvfb-run |(?:source|\.) \S+ && |{_WRAPPER.pattern})+")
+_LOOKS = re.compile(
+    r"(?:ls|cat|head|tail|[ef]?grep|rg|find|fd|sed|awk|wc|which|where|type|command|file|stat|tree|du|ps|lsof|jq|diff"
+    r"|printf|env|printenv|test|\[+|for|do|done|if|then|else|fi|while"
+    r"|git (?:status|diff|log|show|branch|remote|rev-parse|ls-files|grep|blame))(?: |$)"
+)
 PURPOSES = ("build", "test", "lint", "typecheck", "format", "check")
 
 
@@ -70,6 +76,21 @@ def commands_in(line: str) -> tuple[Command, ...]:
         elif words[0] not in ("echo", "export", "set", "true", "pwd", "sleep") and (command := _command(words)):
             found.append(Command(activation + command[0], activation + command[1], command[2], folder))
     return tuple(found)
+
+
+@lru_cache(maxsize=8192)
+def bare_commands(line: str) -> tuple[tuple[str, ...], ...]:
+    """Equal for two lines that run the same thing, whatever they do with its output."""
+    return tuple(map(tuple, _simple_commands(line)))
+
+
+def is_launcher(words: str) -> bool:
+    """Whether these words, put before a command, only set up where it runs."""
+    return bool(_LAUNCHER.fullmatch(f"{words} "))
+
+
+def only_looks(command: Command) -> bool:
+    return bool(_LOOKS.match(command.text))
 
 
 def _simple_commands(line: str) -> list[list[str]]:
