@@ -190,10 +190,10 @@ def _show(run: Run, item: ReviewItem, place: str) -> None:
 
     memory, rival = item.memory, item.rival
     kind = KINDS[memory["kind"]].label if memory["kind"] in KINDS else "Rule"
-    where = f"in {Path(memory['project']).name}" if memory["project"] else "for all your projects"
+    where = f" in {Path(memory['project']).name}" if memory["project"] else " (all projects)"
     how = f"{'observed' if memory['origin'] == OBSERVED else 'said'} in {counted(memory['support'], 'conversation')}"
     note = f"  [{memory['note']}]" if memory["note"] and memory["note_kind"] != NoteKind.OBSERVED else ""
-    say(f"\n{place}  {memory['memory_id']}  {kind} {where}, {how}{note}")
+    say(f"\n{place}  {memory['memory_id']}  {kind}{where}, {how}{note}")
     click.secho(wrapped(plain(memory["text"]), "  "), bold=True)
     for said in evidence_for(run.store.snapshot(), memory["memory_id"])[-2:]:
         click.secho(wrapped(plain(_cited(said)), "    "), dim=True)

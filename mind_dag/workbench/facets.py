@@ -66,9 +66,10 @@ def in_context(run: Run, facets: pl.DataFrame) -> list[FacetInContext]:
 def tally(run: Run) -> dict[str, int]:
     """Facets by status, and how many of them were `kept` and `rejected`."""
     facets = run.store.snapshot().read("facets", columns=["event_id", "quote", "status"])
-    counts = dict.fromkeys(("active", "candidate", "doubtful", "withdrawal", "kept", "rejected"), 0)
+    counts = dict.fromkeys(("active", "candidate", "doubtful", "kept", "rejected"), 0)
     verdicts = verdicts_by_quote(run)
-    for event_id, quote, status in facets.iter_rows():
+    # A withdrawal proposes no line, so there is nothing to keep or reject.
+    for event_id, quote, status in facets.filter(pl.col("status") != "withdrawal").iter_rows():
         counts[status] += 1
         if verdict := verdicts.get(Quote(event_id, quote)):
             counts["rejected" if verdict.action == "forget" else "kept"] += 1
