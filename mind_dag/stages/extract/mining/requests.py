@@ -9,6 +9,7 @@ from itertools import combinations
 from msgspec.structs import replace
 
 from mind_dag.stages.extract.claims import Claim
+from mind_dag.stages.extract.local import could_be_rule
 from mind_dag.stages.extract.mining.history import History, Said, first_and_latest
 from mind_dag.stages.extract.mining.remarks import NEGATION
 from mind_dag.stages.extract.mining.vocabulary import CHORES, MANNER, UPKEEP, terms_of
@@ -139,6 +140,9 @@ def _claim(best: Said, alike: list[Said], history: History, *, disputed: bool) -
     between = bisect_right(history.starts, alike[-1].ts) - bisect_left(history.starts, alike[0].ts)
     returns = days > 1 and between >= threads
     if threads < 2 or not (is_practice or (returns and len(alike) >= _THREADS_TO_TELL and len(shared - CHORES) > 1)):
+        return None
+    # A rule that is repeated in the same words becomes a memory without a miner.
+    if all(said.remark.terms == best.remark.terms for said in alike) and could_be_rule(best.remark.quote):
         return None
     occasion = _occasion(alike)
     only_upkeep = len(shared) > 2 and bool(shared & UPKEEP - CHORES) and shared <= CHORES | _PRACTICE
