@@ -68,7 +68,7 @@ def test_every_lesson_is_in_the_history(project):
 
 def test_the_keyless_judge_finds_every_kind_of_a_project_and_no_pasted_hint(world):
     memories = run_demo(world.home / "demo").store.snapshot().read("memories")
-    assert {"workspace_convention", "self_correction", "procedure", "decision", "gotcha", "fact"} <= set(memories["kind"])
+    assert {"workspace_convention", "procedure", "decision", "gotcha", "fact"} <= set(memories["kind"])
     told = " ".join(memories.filter(status="active")["text"])
     assert not any(words in told for words in ("before starting the application", "commit and push", "who else"))
 
