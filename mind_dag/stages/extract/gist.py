@@ -33,7 +33,7 @@ def gist(text: str, characters: int, *, answered: bool = False) -> str:
         proposing = bool(_PROPOSES.search(sentence)) + (from_end == 0) + 0.5 * (from_end == 1)
         return telling + (2 if answered else 0.4) * proposing + 1 / (1 + number)
 
-    kept, room = [], characters
+    kept, room = list[int](), characters
     for number in sorted(range(len(sentences)), key=weight, reverse=True):
         if len(sentences[number]) <= room and (not kept or weight(number) >= 0.6):
             kept.append(number)

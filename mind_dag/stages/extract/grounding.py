@@ -1,12 +1,13 @@
 """From claims to facets. Whichever judge made a claim, its quotes are looked up and its standing is decided here."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 from mind_dag.core.files import digest, is_garbled
 from mind_dag.sources.channels import PERSONAL
 from mind_dag.stages.extract import local
 from mind_dag.stages.extract.claims import Claim
-from mind_dag.stages.extract.folders import folder_of, naming, sentences_around, spelt_out
+from mind_dag.stages.extract.folders import folder_of, naming, pointed_at, sentences_around, spelt_out
 from mind_dag.stages.extract.llm.evidence import is_typed, locate
 from mind_dag.stages.extract.places import Places
 from mind_dag.stages.extract.sensitive import is_personal, may_hold_a_credential
@@ -66,7 +67,7 @@ def facets_of(
     unsafe = claim.unverified or (pasted and not observed) or (backend != GIVEN and may_hold_a_credential(claim.text))
     text, folder = claim.text, None
     if own and not (kind.personal or observed) and (project := first["project"]):
-        text, folder = _placed(text, own, places(project))
+        text, folder = _placed(text, own, places(project), reworded=backend not in ("local", GIVEN))
     for event, quote in cited:
         agent = agents.get(event["thread_id"])
         yield FacetRow(
@@ -90,14 +91,13 @@ def facets_of(
         )
 
 
-def _placed(text: str, own: list[tuple[EventRow, str]], places: Places) -> tuple[str, str | None]:
+def _placed(text: str, own: list[tuple[EventRow, str]], places: Places, *, reworded: bool) -> tuple[str, str | None]:
     """The line and its folder. If the line names none, the owner's sentences count where they all agree."""
     here = places.start_of(own[-1][0]["thread_id"])
     folder = folder_of(text, here, places.known)
     if not folder:
-        said = {
-            folder_of(sentences_around(quote, event["text"]), places.start_of(event["thread_id"]), places.known)
-            for event, quote in own
-        }
+        # A model has read those sentences. If it left a folder out, that was no limit but, say, a former place.
+        find = pointed_at if reworded else partial(folder_of, known=places.known)
+        said = {find(sentences_around(quote, e["text"]), places.start_of(e["thread_id"])) for e, quote in own}
         folder = said.pop() if len(said) == 1 else None
     return naming(spelt_out(text, here), folder), folder

@@ -1,5 +1,6 @@
 """The second pass: a model reads a project's new findings beside its lines, and merges, ranks and words them."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, get_args
@@ -18,7 +19,7 @@ from mind_dag.stages.extract.llm.replies import listed
 from mind_dag.stages.extract.sensitive import is_personal, may_hold_a_credential
 from mind_dag.stages.extract.tokens import count_tokens
 from mind_dag.stages.kinds import KINDS, PERSONAL_KINDS
-from mind_dag.stages.memory.lines import Ground, Line, State, all_facets, current_lines, stored_lines
+from mind_dag.stages.memory.lines import Ground, Line, State, Trigger, all_facets, current_lines, stored_lines
 from mind_dag.stages.memory.statements import TopicIndex
 from mind_dag.stages.tables import LINE_SHARDS
 from mind_dag.store import Snapshot
@@ -196,6 +197,9 @@ def _changed(parts: list[Line], change: Change, causes: list[Line], version: str
     kind = KINDS.get(str(change.get("type")))
     if kind and not kind.personal and (kind.observable or not line.observed):
         line = replace(line, kind=kind.name)
+    with contextlib.suppress(msgspec.ValidationError):
+        if proposed := change.get("trigger"):
+            line = replace(line, trigger=msgspec.convert(proposed, Trigger))
     if "worth" in change:
         line = replace(line, worth=evidence.share(change["worth"]))
     state = change["state"] if change.get("state") in get_args(State) else base.state

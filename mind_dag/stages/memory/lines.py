@@ -32,6 +32,17 @@ class Ground(Struct, frozen=True, omit_defaults=True):
     folder: str | None = None
 
 
+class Trigger(Struct, frozen=True, omit_defaults=True):
+    """What an agent does when it breaks a line. It is data, and only ever matched."""
+
+    # The first words of commands that must not be run, and patterns of files that must not be edited.
+    commands: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    # A command that must have run since the last edit, before any of these.
+    run: str = ""
+    before: tuple[Literal["commit", "push", "pr"], ...] = ()
+
+
 class Line(Struct, frozen=True, omit_defaults=True):
     kind: str
     text: str
@@ -44,6 +55,8 @@ class Line(Struct, frozen=True, omit_defaults=True):
     # It only takes something back.
     withdrawal: bool = False
     reversed_by: Ground | None = None
+    # As the model proposed it.
+    trigger: Trigger | None = None
     # The back end and prompt that settled it. A finding that none has seen yet has none.
     version: str = ""
     at: _Time = datetime.min.replace(tzinfo=UTC)

@@ -32,7 +32,7 @@ def test_repeats_merge_and_every_quote_is_traceable(world, project):
     assert world.column("select bool_and(contains(e.text, quote)) from facets join raw_events e using (event_id)") == [
         True
     ]
-    assert world.rows("select count(*), count(distinct analysis), min(status) from analysis_runs") == [(10, 5, "done")]
+    assert world.rows("select count(*), count(distinct analysis), min(status) from analysis_runs") == [(18, 9, "done")]
 
 
 def test_only_the_owners_words_become_rules(world, project):
