@@ -44,6 +44,8 @@ EDITS_FOLDER = "edits"
 # What running processes keep.
 HOOK_SESSIONS_FOLDER = "hooks/sessions"
 CAPTURE_REQUEST_FILE = "hooks/capture"
+INTERVENTIONS_FILE = "hooks/interventions.tsv"
+OLDER_INTERVENTIONS_FILE = "hooks/interventions.old"
 BUDGET_FILE = "llm-budget.json"
 DAGSTER_FOLDER = "dagster"
 DAGSTER_CONFIG_FILE = "dagster/dagster.yaml"
@@ -72,6 +74,7 @@ writer.lock daemon.lock capture.lock consulting.lock embedding.lock llm-budget.l
 store/manifest.json store/manifest.spare.json store/data/*-*-*.parquet store/data/*-*-*.json {DAMAGED_FOLDER}
 {LEXICAL_FOLDER} {VECTORS_FOLDER} {CLUSTER_FOLDER} purges/{_ID}.json {UNFINISHED_PURGE_FILE} outbox/{_ID}.json
 hooks/index.json hooks/user.json {CAPTURE_REQUEST_FILE} hooks/projects/{_ID}.json hooks/sessions/{_ID}
+{INTERVENTIONS_FILE} {OLDER_INTERVENTIONS_FILE}
 memory/user/*.md memory/agents/*/*.md memory/workspaces/*-{_HEX * 6}/*.md mindmark/all.md mindmark/*-{_HEX * 8}.md
 backups/*-{_ID} edits/*-{_ID}.md prompts/*-extraction.md prompts/comparison.md
 prompts/consolidation.md prompts/history/*.md
