@@ -1,14 +1,12 @@
 """What the hooks say: at the start of a session, and with a prompt."""
 
 from collections.abc import Iterable
-from pathlib import Path
-from typing import NamedTuple
 
+from mind_dag.agents.call import Call
 from mind_dag.agents.loaded import has_block, loaded_files
 from mind_dag.agents.session_log import SessionLog
 from mind_dag.agents.wrapping import WRAPPING
 from mind_dag.core.home import HOOK_USER_PAGE
-from mind_dag.hosts.record import Host
 from mind_dag.stages.render.headings import Section, section_texts
 from mind_dag.stages.render.hook_pages.pages import Item, project_at, read_index, read_page
 
@@ -28,16 +26,6 @@ _OVERFLOW = "## More from the user, which the instruction files have no room for
 _FOR_THE_PROMPT = "From the user's memory (kept by mind-dag), this may bear on the request:"
 # Entries in `SessionLog` besides the memories.
 _BLOCK, _MAP, _COMPACTED = "\0block", "\0map", "\0compacted"
-
-
-class Call(NamedTuple):
-    home: Path
-    host: Host
-    cwd: str
-    session: str
-    transcript: Path | None
-    # Which of the user's own named agents this is.
-    agent: str
 
 
 def _size(text: str) -> int:

@@ -7,11 +7,12 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
+from mind_dag.agents.call import Call
+from mind_dag.agents.tool_use import ToolUse, tool_use
 from mind_dag.core.home import HOOKS_LOG, log_path, mind_home
 from mind_dag.hosts import CONNECTABLE
-from mind_dag.hosts.record import EVENTS, PROMPT, START, Host
+from mind_dag.hosts.record import COMPACT, END, EVENTS, FAILURE, POST_TOOL, PRE_TOOL, START, SUBAGENT, Hooks, Host, Json
 
 _MAX_LOG_BYTES = 50_000
 
@@ -40,11 +41,11 @@ _EVENTS = {
 }
 
 
-def _text(payload: dict[str, Any], key: str) -> str:
+def _text(payload: Json, key: str) -> str:
     return value if isinstance(value := payload.get(key), str) else ""
 
 
-def _payload(content: bytes) -> dict[str, Any] | None:
+def _payload(content: bytes) -> Json | None:
     try:
         payload = json.loads(content.decode("utf-8-sig", "replace").strip() or "{}")
     except (ValueError, RecursionError):
@@ -52,18 +53,45 @@ def _payload(content: bytes) -> dict[str, Any] | None:
     return payload if isinstance(payload, dict) else None
 
 
-def _context(home: Path, event: str, host: Host, payload: dict[str, Any]) -> str:
-    from mind_dag.agents.context import Call, at_session_start, with_prompt
-
+def _call(home: Path, host: Host, payload: Json) -> Call:
     transcript = _text(payload, "transcript_path")
-    call = Call(
+    return Call(
         home,
         host,
         _text(payload, "cwd") or os.getcwd(),
         _text(payload, "session_id"),
         Path(transcript) if os.path.isfile(transcript) else None,
         _text(payload, "agent_type"),
+        _text(payload, "agent_id"),
     )
+
+
+def _about_tool(call: Call, event: str, use: ToolUse) -> str:
+    if event == PRE_TOOL:
+        from mind_dag.agents.before_tool import before_tool
+
+        return before_tool(call, use) if use.command or use.edited else ""
+    if use.command and use.failed is not False:
+        from mind_dag.agents.after_tool import after_failure
+
+        return after_failure(call, use)
+    if (use.edited or use.read) and not use.failed:
+        from mind_dag.agents.after_tool import on_touch
+
+        return on_touch(call, use)
+    return ""
+
+
+def _said(call: Call, hooks: Hooks, event: str, payload: Json) -> str:
+    if event in (PRE_TOOL, POST_TOOL, FAILURE):
+        return _about_tool(call, event, tool_use(hooks, payload, call.cwd))
+    if event == SUBAGENT:
+        from mind_dag.agents.after_tool import for_subagent
+
+        return for_subagent(call)
+
+    from mind_dag.agents.context import at_session_start, with_prompt
+
     if event == START:
         return at_session_start(call, _text(payload, "source"))
     return with_prompt(call, _text(payload, "prompt"))
@@ -80,20 +108,24 @@ def answer(home: Path, name: str, agent: str | None, content: bytes) -> str:
         return ""
     caller = next((h for h in CONNECTABLE.values() if h.hooks and h.hooks.mark and h.hooks.mark in payload), None)
     host = CONNECTABLE[agent] if agent else caller or usual
+    if event == FAILURE and event not in host.events:
+        event = POST_TOOL
     # An agent may also run the hooks in another's settings, as Cursor does Claude Code's.
     if not host.hooks or event not in host.events or (caller and caller is not host):
         return ""
-    if event not in (START, PROMPT):
+    if event in (COMPACT, END):
         from mind_dag.agents.capture import request_capture
 
         request_capture(home)
         return ""
-    if not (text := _context(home, event, host, host.hooks.payload(payload))):
+    payload = host.hooks.payload(payload)
+    if not (text := _said(_call(home, host, payload), host.hooks, event, payload)):
         return ""
 
     from mind_dag.agents.wrapping import wrapped
 
-    return json.dumps(host.hooks.reply(host.events[event], wrapped(text)))
+    text = wrapped(text)
+    return json.dumps(host.hooks.denial(text) if event == PRE_TOOL else host.hooks.reply(host.events[event], text))
 
 
 def run_hook(arguments: Sequence[str]) -> None:

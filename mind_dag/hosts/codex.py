@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mind_dag.hosts.paths import last_names
-from mind_dag.hosts.record import Folder, History, Hooks, Host, Instructions, Server, Switch
+from mind_dag.hosts.record import CLAUDE_EVENTS, FAILURE, Folder, History, Hooks, Host, Instructions, Server, Switch
 
 _FOLDER = Folder(".codex", "CODEX_HOME")
 _NAMES = ("AGENTS.override.md", "AGENTS.md")
@@ -25,7 +25,13 @@ HOST = Host(
     history=(History("codex", "codex", 2, _is_history, _homes),),
     edit_tools=("apply_patch",),
     instructions=Instructions(names=_NAMES, user_names=_NAMES, targets=("AGENTS.md",), first_only=True),
-    hooks=Hooks("hooks.json", switch=Switch("config.toml", ("features", "hooks"), False)),
+    hooks=Hooks(
+        "hooks.json",
+        {event: name for event, name in CLAUDE_EVENTS.items() if event != FAILURE},
+        edit_tools=("apply_patch",),
+        read_tools=(),
+        switch=Switch("config.toml", ("features", "hooks"), False),
+    ),
     server=Server("config.toml", group="mcp_servers"),
     afterwards="Codex runs new hooks only once you have trusted them: type /hooks there.",
 )

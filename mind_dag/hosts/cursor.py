@@ -81,7 +81,7 @@ HOST = Host(
         "hooks.json",
         # Its prompt hook can only allow or block a prompt, so it is not used.
         {START: "sessionStart", COMPACT: "preCompact", END: "sessionEnd"},
-        entry=dict,
+        entry=lambda hook, matcher: hook,
         version=1,
         payload=_payload,
         reply=lambda event, context: {"additional_context": context},

@@ -6,6 +6,8 @@ from mind_dag.hosts.paths import last_names
 from mind_dag.hosts.record import (
     COMPACT,
     END,
+    POST_TOOL,
+    PRE_TOOL,
     PROMPT,
     START,
     Folder,
@@ -13,6 +15,7 @@ from mind_dag.hosts.record import (
     Hooks,
     Host,
     Instructions,
+    Json,
     Server,
     Switch,
 )
@@ -32,6 +35,14 @@ def _may_hold_history(folder: str) -> bool:
     return name == "chats" or (above, top) != ("tmp", ".gemini")
 
 
+def _result(payload: Json) -> tuple[str, bool | None]:
+    if not isinstance(response := payload.get("tool_response"), dict):
+        return "", None
+    output = content if isinstance(content := response.get("llmContent"), str) else ""
+    exited = payload.get("tool_name") == "run_shell_command" and re.search(r"(?m)^Exit Code: -?[1-9]", output)
+    return output, bool(exited or response.get("error"))
+
+
 HOST = Host(
     "gemini",
     "Gemini CLI",
@@ -49,7 +60,19 @@ HOST = Host(
     ),
     hooks=Hooks(
         "settings.json",
-        {START: "SessionStart", PROMPT: "BeforeAgent", COMPACT: "PreCompress", END: "SessionEnd"},
+        {
+            START: "SessionStart",
+            PROMPT: "BeforeAgent",
+            PRE_TOOL: "BeforeTool",
+            POST_TOOL: "AfterTool",
+            COMPACT: "PreCompress",
+            END: "SessionEnd",
+        },
+        shell_tools=("run_shell_command",),
+        edit_tools=("write_file", "replace"),
+        read_tools=("read_file",),
+        result=_result,
+        denial=lambda reason: {"decision": "deny", "reason": reason},
         second=1000,
         kept_on_resume=False,
         switch=Switch("settings.json", ("hooksConfig", "enabled"), False),

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-START, PROMPT, COMPACT, END = EVENTS = ("session-start", "prompt", "pre-compact", "session-end")
+START, PROMPT, COMPACT, END = "session-start", "prompt", "pre-compact", "session-end"
+PRE_TOOL, POST_TOOL, FAILURE, SUBAGENT = "pre-tool", "post-tool", "tool-failure", "subagent-start"
+EVENTS = (START, PROMPT, PRE_TOOL, POST_TOOL, FAILURE, SUBAGENT, COMPACT, END)
 
 Json = dict[str, Any]
 
@@ -94,11 +96,34 @@ class Switch(NamedTuple):
     off: bool
 
 
-_CLAUDE_EVENTS = {START: "SessionStart", PROMPT: "UserPromptSubmit", COMPACT: "PreCompact", END: "SessionEnd"}
+CLAUDE_EVENTS = {
+    START: "SessionStart",
+    PROMPT: "UserPromptSubmit",
+    PRE_TOOL: "PreToolUse",
+    POST_TOOL: "PostToolUse",
+    FAILURE: "PostToolUseFailure",
+    SUBAGENT: "SubagentStart",
+    COMPACT: "PreCompact",
+    END: "SessionEnd",
+}
 
 
-def _claude_entry(hook: Json) -> Json:
-    return {"hooks": [{"type": "command"} | hook]}
+def claude_entry(hook: Json, matcher: str) -> Json:
+    return ({"matcher": matcher} if matcher else {}) | {"hooks": [{"type": "command"} | hook]}
+
+
+def _claude_denial(reason: str) -> Json:
+    decision = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": decision}
+
+
+def _claude_result(payload: Json) -> tuple[str, bool | None]:
+    if isinstance(error := payload.get("error"), str):
+        # The user's Escape is no failure of the command.
+        return error, not payload.get("is_interrupt")
+    if isinstance(response := payload.get("tool_response"), dict):
+        return "\n".join(str(response[key]) for key in ("stdout", "stderr") if response.get(key)), False
+    return response if isinstance(response, str) else "", None
 
 
 def _claude_reply(event: str, context: str) -> Json:
@@ -111,9 +136,18 @@ class Hooks(NamedTuple):
     # JSON, in the agent's folder.
     file: str
     # Our events, by the names that the agent has for them.
-    events: dict[str, str] = _CLAUDE_EVENTS
-    # Given `command` and `timeout`: the member of an event's array that runs it.
-    entry: Callable[[Json], Json] = _claude_entry
+    # With no name for `FAILURE`, the agent reports failures to `POST_TOOL` too.
+    events: dict[str, str] = CLAUDE_EVENTS
+    # Given `command` and `timeout`, and a matcher: the member of an event's array that runs it.
+    entry: Callable[[Json, str], Json] = claude_entry
+    # Tools, as payloads name them.
+    shell_tools: tuple[str, ...] = ("Bash",)
+    edit_tools: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+    read_tools: tuple[str, ...] = ("Read",)
+    # Given the payload: the tool's output, and whether it failed, if the agent says.
+    result: Callable[[Json], tuple[str, bool | None]] = _claude_result
+    # Given the reason: what to print to stop a tool call.
+    denial: Callable[[str], Json] = _claude_denial
     # How many units of a `timeout` make a second.
     second: int = 1
     # The `version` that the file must state.
@@ -127,6 +161,15 @@ class Hooks(NamedTuple):
     # Whether a resumed session still has what hooks added to it.
     kept_on_resume: bool = True
     switch: Switch | None = None
+
+    def matcher(self, event: str) -> str:
+        """Each call of a hook starts Python, so it is set only for what it can speak about."""
+        tools = {
+            PRE_TOOL: self.shell_tools + self.edit_tools,
+            POST_TOOL: self.shell_tools * (FAILURE not in self.events) + self.edit_tools + self.read_tools,
+            FAILURE: self.shell_tools,
+        }
+        return "|".join(tools.get(event, ()))
 
 
 class Server(NamedTuple):

@@ -129,7 +129,8 @@ def test_the_commands_that_are_written_run_from_anywhere(world, monkeypatch):
     for agent in CONNECTABLE:
         world.mind("connect", agent)
     hooks = json.loads(HOSTS["codex"].hooks_path.read_text())["hooks"]
-    assert list(hooks) == ["SessionStart", "UserPromptSubmit", "PreCompact", "SessionEnd"]
+    assert {"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "SessionEnd"} < set(hooks)
+    assert hooks["PreToolUse"][0]["matcher"] == "Bash|apply_patch"
     assert hooks["SessionEnd"][0]["hooks"][0]["timeout"] <= 3
     done = subprocess.run(
         hooks["SessionStart"][0]["hooks"][0]["command"],

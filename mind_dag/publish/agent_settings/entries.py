@@ -148,7 +148,7 @@ def with_hooks(text: str, home: Path, agent: str, hooks: Hooks, before: Before) 
                 document.replace((*held[0].place, "command"), command)
             continue
         hook = {"command": command, "timeout": (_END_SECONDS if event == END else _TIMEOUT_SECONDS) * hooks.second}
-        _add(document, ("hooks", name), None, hooks.entry(hook), before)
+        _add(document, ("hooks", name), None, hooks.entry(hook, hooks.matcher(event)), before)
     return document.text
 
 
