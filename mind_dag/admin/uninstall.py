@@ -10,7 +10,13 @@ from mind_dag.admin import daemon_control as control
 from mind_dag.admin import service
 from mind_dag.admin.delete_home import delete_home
 from mind_dag.core.errors import MindError
-from mind_dag.core.home import CAPTURE_JOB, CAPTURE_REQUEST_FILE, lock_path
+from mind_dag.core.home import (
+    CAPTURE_JOB,
+    CAPTURE_REQUEST_FILE,
+    INTERVENTIONS_FILE,
+    OLDER_INTERVENTIONS_FILE,
+    lock_path,
+)
 from mind_dag.hosts import CONNECTABLE
 from mind_dag.publish.agent_settings import wiring
 from mind_dag.publish.blocks import publish
@@ -41,7 +47,8 @@ def _stop(home: Path) -> Iterator[str]:
         yield "Stopped the daemon"
     if path := service.uninstall(home):
         yield f"Removed {path}"
-    (home / CAPTURE_REQUEST_FILE).unlink(missing_ok=True)
+    for name in (CAPTURE_REQUEST_FILE, INTERVENTIONS_FILE, OLDER_INTERVENTIONS_FILE):
+        (home / name).unlink(missing_ok=True)
     deadline = time.monotonic() + _CAPTURE_SECONDS
     while lock_path(home, CAPTURE_JOB).exists():
         with Store(home).sole(CAPTURE_JOB) as idle:

@@ -71,7 +71,8 @@ def _about_tool(call: Call, event: str, use: ToolUse) -> str:
         from mind_dag.agents.before_tool import before_tool
 
         return before_tool(call, use) if use.command or use.edited else ""
-    if use.command and use.failed is not False:
+    # Also after a success: `make | tail` has one whatever `make` did.
+    if use.command:
         from mind_dag.agents.after_tool import after_failure
 
         return after_failure(call, use)

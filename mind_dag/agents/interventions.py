@@ -9,6 +9,8 @@ from typing import NamedTuple
 from mind_dag.agents.session_log import mark
 from mind_dag.core.home import INTERVENTIONS_FILE, OLDER_INTERVENTIONS_FILE
 
+# What a hook did: stopped a call, answered a failure, or gave the lines for a file.
+STOP, FAILURE, TOUCH = "pre-tool", "tool-failure", "touch"
 # About 3,500 entries. A full file takes the place of the one before it.
 _MAX_BYTES = 200_000
 
@@ -19,7 +21,6 @@ class Intervention(NamedTuple):
     project: str
     # Empty when what was said is no memory.
     memory_id: str
-    # The hook's event, as `mind hook` names it.
     event: str
 
 

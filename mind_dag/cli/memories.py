@@ -24,6 +24,7 @@ def _where(memory: MemoryRow) -> str:
 @all_option
 def status(everywhere: bool) -> None:
     """What was learned and dropped lately, what awaits review, what is stale."""
+    from mind_dag.cli.effect import effect_lines
     from mind_dag.cli.terminal import say
     from mind_dag.core.plurals import counted
     from mind_dag.pipeline.status import lately, model_use, stale
@@ -44,6 +45,7 @@ def status(everywhere: bool) -> None:
             say(
                 f"  {row['memory_id']}  {row['changed_at'].astimezone():%Y-%m-%d}  {_where(row)}: {row['text']}{remark}"
             )
+    say("\n" + "\n".join(effect_lines(run, project)))
     waiting = len(review_queue(snapshot, project))
     say(f"\nAwaiting review: {waiting}" + (". Run `mind review`." if waiting else "."))
     if lines := list(stale(run, project)):

@@ -166,7 +166,7 @@ class Hooks(NamedTuple):
         """Each call of a hook starts Python, so it is set only for what it can speak about."""
         tools = {
             PRE_TOOL: self.shell_tools + self.edit_tools,
-            POST_TOOL: self.shell_tools * (FAILURE not in self.events) + self.edit_tools + self.read_tools,
+            POST_TOOL: self.shell_tools + self.edit_tools + self.read_tools,
             FAILURE: self.shell_tools,
         }
         return "|".join(tools.get(event, ()))

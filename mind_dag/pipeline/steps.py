@@ -183,6 +183,13 @@ STEPS: tuple[Step, ...] = (
         sources=("verdicts", "instructions", "settings"),
     ),
     Stage(
+        "repeats",
+        "memory",
+        "Each time that the user said a thing again, and whether memory held it by then.",
+        inputs=("memories", "evidence", "facets"),
+        builders=(Builder("memory.repeats:build_repeats", "repeats"),),
+    ),
+    Stage(
         "claude_md",
         "outputs",
         "The MIND:CONTEXT block in each project's instruction file.",
@@ -271,10 +278,10 @@ STEPS: tuple[Step, ...] = (
         "hooks",
         "outputs",
         "What hooks hand to an agent at the start of a session and with a prompt.",
-        inputs=("raw_events", "entities", "memories", "evidence", "claude_md"),
+        inputs=("raw_events", "actions", "entities", "memories", "evidence", "claude_md"),
         builders=(Builder("render.hook_pages.build:build_pages", "documents"),),
         settings=page_settings,
-        version=4,
+        version=5,
         sources=("settings",),
     ),
     Task(

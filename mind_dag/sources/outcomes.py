@@ -1,10 +1,12 @@
 """How a shell command went, judged from its output. Only a failure's telling lines are kept of that."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mind_dag.sources.error_lines import plain, shows_failure, telling_lines
-from mind_dag.sources.items import Result
+
+if TYPE_CHECKING:  # a hook imports this module
+    from mind_dag.sources.items import Result
 
 # Only the start is looked at: a missing program says so at once, and later lines may be quoting something.
 OUTPUT_HEAD = 400
@@ -28,7 +30,7 @@ _SHELL_COMPLAINS = re.compile(r"\s*(?:\(eval\)|(?:/\S*/)?(?:ba|z|da)?sh):(?: lin
 
 
 class Ending(NamedTuple):
-    outcome: Result | None
+    outcome: "Result | None"
     error: str | None = None
 
 

@@ -358,6 +358,20 @@ class EvidenceRow(_Sharded):
     origin: str
 
 
+@_table("repeats")
+class RepeatRow(_Sharded):
+    """One conversation in which the user said a thing again: `known` if a memory by then, `active` if in force."""
+
+    memory_id: str
+    project: str | None
+    ts: datetime
+    thread_id: str
+    event_id: str
+    known: bool
+    active: bool
+    active_since: datetime | None
+
+
 @_table("conflicts")
 class ConflictRow(_Sharded):
     """Two memories that may repeat or contradict each other."""

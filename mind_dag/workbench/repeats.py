@@ -16,7 +16,6 @@ from mind_dag.stages.memory.compare import stated_in
 from mind_dag.stages.memory.instructions import instruction_files
 from mind_dag.stages.memory.reasons import OmissionKind
 from mind_dag.stages.run import Run
-from mind_dag.store.rows import MemoryRow
 from mind_dag.workbench.delivery import Delivery
 
 _RIGHT_AFTER = timedelta(minutes=5)
@@ -47,13 +46,18 @@ def repeated(run: Run, deliveries: list[Delivery]) -> list[Repeat]:
     editing = pl.col("tool").is_in(EDIT_TOOLS) & pl.col("file").str.ends_with(".md")
     edits = snapshot.read("actions", columns=["thread_id", "ts", "file"], where=threads & editing)
     renders = [entry.at for entry in runs_since(run.home, None) if entry.stage == "claude_md"]
+    repeats = snapshot.read("repeats")
     said, rows = evidence.partition_by("memory_id", as_dict=True), []
     for delivery in live:
         memory = delivery.memory
         if (own := said.get((memory["memory_id"],))) is None:
             continue
-        written = min(_places(run, delivery, own, edits, renders), default=None)
-        since = own.filter(pl.col("ts") > written.by)["thread_id"].n_unique() if written else 0
+        again = repeats.filter(memory_id=memory["memory_id"])
+        active_since = again["active_since"].first()
+        shown = [at for at in renders if isinstance(active_since, datetime) and at > active_since]
+        written = min(_places(run, delivery, own, edits, shown), default=None)
+        # A line that the user wrote down by hand is a repeat from the first time that it is said.
+        since = sum(ts > written.by for ts in (own["ts"].sort()[0], *again["ts"])) if written else 0
         if since or memory["support"] > 1:
             rows.append(Repeat(delivery, written, since))
     return sorted(rows, key=lambda repeat: -repeat.delivery.memory["support"])
@@ -65,8 +69,8 @@ def _places(
     memory = delivery.memory
     if not (project := run.registry.project(memory["project"] or "")):
         return
-    if not delivery.left_out and project.write_block and (since := _active_since(run, memory, said)):
-        yield from (Written(at, "the block") for at in renders if at > since)
+    if not delivery.left_out and project.write_block:
+        yield from (Written(at, "the block") for at in renders)
     if not memory["omitted_kind"]:
         return
     if memory["omitted_kind"] == OmissionKind.WRITTEN and (name := memory["omitted_for"]):
@@ -76,15 +80,6 @@ def _places(
     for path, text in instruction_files(run, project).items():
         if stated_in(memory["text"], text):
             yield Written(_written_by(path, text, memory["text"]), path.name)
-
-
-def _active_since(run: Run, memory: MemoryRow, said: pl.DataFrame) -> datetime | None:
-    """When it had become a rule at the latest: stated outright, accepted, or said for the third time."""
-    facets = run.store.snapshot().read("facets", [memory["project"] or ""], columns=["facet_id", "status", "ts"])
-    moments = facets.filter(pl.col("facet_id").is_in(said["facet_id"].implode()), status="active")["ts"].to_list()
-    moments += said.group_by("thread_id").agg(pl.col("ts").min())["ts"].sort().to_list()[2:3]
-    moments += [memory["changed_at"]] * memory["confirmed"]
-    return min(moments, default=None)
 
 
 @lru_cache(500)

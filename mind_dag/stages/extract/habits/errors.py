@@ -35,6 +35,8 @@ _ORDER = re.compile(
     re.IGNORECASE,
 )
 _MOST_WORDS, _MOST_CHARACTERS = 8, 70
+# How a trap with no remedy ends.
+NO_WAY_ROUND = "no way round has been seen"
 
 
 def own_words(line: str) -> str:
@@ -53,6 +55,15 @@ def shape_of(line: str) -> str:
 def missing_program(line: str) -> str | None:
     found = _NO_PROGRAM.search(own_words(line))
     return found and (found[1] or found[2] or found[3])
+
+
+def is_the_shells(shape: str) -> bool:
+    """Whether it is the same error whichever command was run."""
+    return shape.endswith("command not found") or "no matches found" in shape
+
+
+def names_a_fault(words: str) -> bool:
+    return " " in words and bool(_FAULT.search(words))
 
 
 def is_everyday(line: str) -> bool:

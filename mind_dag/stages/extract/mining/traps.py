@@ -54,6 +54,24 @@ def mine_traps(run: Run, tables: Tables, shards: list[str]) -> list[Claim]:
 
 
 def traps_in(actions: pl.DataFrame, roots: Roots) -> list[Claim]:
+    claims = sorted(
+        filter(None, (_claim(trap, roots) for trap in _by_error(actions, roots).values())),
+        key=lambda claim: (-claim.confidence, "command not found" not in claim.text),
+    )
+    return list(_each_once(claims))
+
+
+def ways_round(actions: pl.DataFrame, roots: Roots) -> Iterator[tuple[str, Remedy, str]]:
+    """Each error's shape with a change that got past it, if only once, and the words for that. Latest first."""
+    for shape, trap in reversed(_by_error(actions, roots).items()):
+        for remedy in reversed(trap.remedies):
+            line = next(line for ran, line in trap.met if ran is remedy.failure)
+            drastic = remedy.how != "quoted" and _DRASTIC.search(remedy.working.text)
+            if line and not drastic and (text := _worded(remedy, line, roots)):
+                yield shape, remedy, text
+
+
+def _by_error(actions: pl.DataFrame, roots: Roots) -> dict[str, Trap]:
     traps: dict[str, Trap] = defaultdict(Trap)
     runs = _around_failures(actions)
     for index, ran in enumerate(runs):
@@ -65,11 +83,7 @@ def traps_in(actions: pl.DataFrame, roots: Roots) -> list[Claim]:
         for shape, line in (lines or {"\0".join(each.text for each in commands_in(ran.command)): ""}).items():
             traps[shape].met.append((ran, line))
             traps[shape].remedies += filter(None, [remedy_of(ran, line, later)])
-    claims = sorted(
-        filter(None, (_claim(trap, roots) for trap in traps.values())),
-        key=lambda claim: (-claim.confidence, "command not found" not in claim.text),
-    )
-    return list(_each_once(claims))
+    return traps
 
 
 def _around_failures(actions: pl.DataFrame) -> list[Ran]:
@@ -176,7 +190,7 @@ def _without_remedy(trap: Trap) -> Claim | None:
     if times < 2 or not line:
         return None
     if program := errors.missing_program(line):
-        text, sure = f"`{program}` is not on the PATH (`command not found`); no way round has been seen.", times >= 3
+        text, sure = f"`{program}` is not on the PATH (`command not found`); {errors.NO_WAY_ROUND}.", times >= 3
         return Claim("gotcha", text, "active" if sure else "candidate", 0.65 if sure else 0.45, _cites(trap.met))
     commands = {tuple(each.text for each in commands_in(ran.command) if not only_looks(each)) for ran, _ in trap.met}
     error, own = errors.telling_words(line), [each for each in commands_in(last.command) if not only_looks(each)]
@@ -184,5 +198,5 @@ def _without_remedy(trap: Trap) -> Claim | None:
         return None
     if last.outcome != "missing" and (own[0].purpose or times < 3):
         return None
-    text = f"`{own[0].text}` fails with `{error}`; no way round has been seen."
+    text = f"`{own[0].text}` fails with `{error}`; {errors.NO_WAY_ROUND}."
     return Claim("gotcha", text, "candidate", 0.4, _cites(trap.met))

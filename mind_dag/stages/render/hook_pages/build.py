@@ -17,6 +17,7 @@ from mind_dag.stages.memory.statements import TopicIndex
 from mind_dag.stages.render.agreement import MOST_DECISIONS, agreeing, clash, unopposed
 from mind_dag.stages.render.hook_pages.audience import private_memories
 from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
+from mind_dag.stages.render.hook_pages.known_errors import known_errors
 from mind_dag.stages.render.hook_pages.pages import FORMAT, Index, Item, Page
 from mind_dag.stages.render.hook_pages.terms import EVERYDAY, terms_of
 from mind_dag.stages.render.inert import inline
@@ -71,6 +72,9 @@ def _memory_items(memories: pl.DataFrame, evidence: pl.DataFrame) -> Iterator[It
         item["threads"] = memory["thread_id"]
         item["agent"] = memory["agent"] if memory["scope"] == "agent" and not memory["project"] else None
         item["known_in"] = [path for path in memory["projects"] if path and path != memory["project"]]
+        item["kind"], item["observed"] = memory["kind"], is_observation(memory)
+        if memory["folder"]:
+            item["folder"] = memory["folder"]
         if memory["project"]:
             item["origin"] = "observed" if is_observation(memory) else "user"
         yield item
@@ -112,7 +116,10 @@ def _project_pages(snapshot: Snapshot, projects: list[str], with_block: set[str]
             if item["words"] in blocks.get(project, ""):
                 item.pop("origin", None)
         weigh(items[project], prompts.get(project, []))
-        yield project, Page(block=blocks.get(project, ""), items=items[project])
+        forgotten = snapshot.read("memories", [project], where=pl.col("status") == "forgotten")["memory_id"]
+        actions, cited = snapshot.read("actions", [project]), evidence.filter(project=project)
+        errors = known_errors(project, actions, cited, items[project], set(forgotten))
+        yield project, Page(block=blocks.get(project, ""), items=items[project], errors=errors)
 
 
 def _owners_lines(snapshot: Snapshot) -> list[tuple[str, str]]:
@@ -189,7 +196,8 @@ def build_pages(run: Run, tables: Tables) -> Plan:
 
     of_user = tables.read("memories", [USER_SHARD], where=_ACTIVE)["text"].sort().to_list()
     basis: dict[str, object] = {
-        _SHARDS + path: (tables.versions_of(path, *_INPUTS), block_of[path], of_user, run.home) for path in projects
+        _SHARDS + path: (tables.versions_of(path, *_INPUTS, "actions"), block_of[path], of_user, run.home)
+        for path in projects
     }
     basis[_SHARDS] = [tables.version(table) for table in _INPUTS], index, run.home
     return Plan(basis, build, {_SHARDS + path: size for path, size in tables.shard_sizes("raw_events").items()})

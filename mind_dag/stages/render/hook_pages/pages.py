@@ -24,11 +24,28 @@ class Item(TypedDict):
     known_in: list[str]
     # For a project's memory that its block lacks: it is given at the start of a session.
     origin: NotRequired[Literal["user", "observed"]]
+    # A memory's kind, whether it is an observation, and the one folder that it holds in.
+    kind: NotRequired[str]
+    observed: NotRequired[bool]
+    folder: NotRequired[str]
+
+
+class KnownError(TypedDict):
+    shape: str
+    # It is the same error only when one of these was run. With none, whatever was.
+    programs: list[str]
+    # The gotcha that tells of it, or "", and the line to show.
+    id: str
+    line: str
+    # The command that failed then, and the one that worked. Either may be "".
+    failing: str
+    instead: str
 
 
 class Page(TypedDict):
     block: str
     items: list[Item]
+    errors: NotRequired[list[KnownError]]
 
 
 class Index(TypedDict):
