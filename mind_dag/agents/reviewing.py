@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mind_dag.agents.answers import Answers, within_budget
+from mind_dag.agents.dialogs import dialogs
 from mind_dag.agents.sending import send
 from mind_dag.core.errors import MindError
 from mind_dag.core.repositories import name_of
@@ -34,7 +35,8 @@ class Question(NamedTuple):
     # The wording that the user is shown, and that is stored if they accept.
     text: str
     rival: ConflictRow | None
-    message: str
+    # Shown one after another, and the last one asks. None at all if it would take too many.
+    dialogs: list[str]
 
 
 def _run(answers: Answers) -> Run:
@@ -125,15 +127,19 @@ def question(answers: Answers, shown_id: str, wording: str | None) -> Question:
     waiting = review_queue(run.store.snapshot(), memory["project"])
     rival = next((item.rival for item in waiting if item.memory["memory_id"] == memory["memory_id"]), None)
     where = f"for {name_of(memory['project'])}" if memory["project"] else "about you"
-    lines = [
-        f"{'Keep remembering' if memory['status'] == 'active' else 'Remember'} this {where}?",
+    reworded = text != memory["text"]
+    what = "the agent's rewording" if reworded else "this"
+    needed = [
+        f"{'Keep remembering' if memory['status'] == 'active' else 'Remember'} {what} {where}?",
         f"“{inline(text, 3000)}”",
-        *([f"This is the agent's rewording of: “{inline(memory['text'], 400)}”"] if text != memory["text"] else []),
-        *([f"({memory['note']})"] if memory["note"] else []),
-        *_said(answers, memory, "You"),
         *([_rivalry(rival)] if rival else []),
     ]
-    return Question(memory, text, rival, "\n\n".join(lines))
+    background = [
+        *([f"It was: “{inline(memory['text'], 400)}”"] if reworded else []),
+        *([f"({memory['note']})"] if memory["note"] else []),
+        *_said(answers, memory, "You"),
+    ]
+    return Question(memory, text, rival, dialogs(needed, background))
 
 
 def record(answers: Answers, asked: Question, decision: str | None) -> str:
@@ -146,6 +152,7 @@ def record(answers: Answers, asked: Question, decision: str | None) -> str:
             send(run.home, [verdict_on(snapshot, memory, "suggest", asked.text, via=BY_AGENT)])
         accept = f"`mind review --accept {identity}`" if candidate else f"`mind review --edit {identity} TEXT`"
         return (
+            f"{'It is too long for a dialog. ' * (not asked.dialogs)}"
             f"{'Your wording is saved as a suggestion. ' * (reworded and candidate)}The user was not asked, so "
             f"nothing is decided. They can decide in a terminal, with {accept} or `mind forget {identity}`."
         )

@@ -3,6 +3,7 @@
 import functools
 import importlib.metadata
 import pkgutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,6 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
+from mind_dag.agents.dialogs import MAX_DIALOGS
 from mind_dag.core.errors import MindError
 
 _INSTRUCTIONS = """\
@@ -35,6 +37,20 @@ class DecisionOnRivals(BaseModel):
     decision: Literal["accept", "replace", "reject", "skip"] = Field(
         description="Accept keeps both. Replace keeps only this one."
     )
+
+
+class ReadOn(BaseModel):
+    decision: Literal["continue", "skip"] = Field(description="There is more to read before you decide.")
+
+
+def _decision(reply: ElicitationResult[BaseModel]) -> str | None:
+    """None if the user was not asked."""
+    return getattr(reply.data, "decision", None) if isinstance(reply, AcceptedElicitation) else "skip"
+
+
+def _dialog(asked: Any, number: int) -> Elicit[BaseModel]:
+    last = DecisionOnRivals if asked.rival else Decision
+    return Elicit(asked.dialogs[number], ReadOn if asked.dialogs[number + 1 :] else last)
 
 
 def _can_ask(context: Context) -> bool:
@@ -119,12 +135,26 @@ def new_server(home: Path, *, personal: bool = False) -> MCPServer:
     async def question(id: str, wording: str | None) -> Any:
         return await call("reviewing:question", id, wording)
 
-    async def ask_user(
+    async def first_dialog(
         context: Context, ask: bool, asked: Annotated[Any, Resolve(question)]
     ) -> Elicit[BaseModel] | None:
-        if not (ask and _can_ask(context)):
-            return None
-        return Elicit(asked.message, DecisionOnRivals if asked.rival else Decision)
+        return _dialog(asked, 0) if ask and _can_ask(context) and asked.dialogs else None
+
+    def dialog_after(earlier: Callable[..., Any], number: int) -> Callable[..., Any]:
+        async def dialog(
+            asked: Annotated[Any, Resolve(question)], reply: Annotated[ElicitationResult[BaseModel], Resolve(earlier)]
+        ) -> Elicit[BaseModel] | BaseModel | None:
+            if _decision(reply) == "continue":
+                return _dialog(asked, number)
+            return reply.data if isinstance(reply, AcceptedElicitation) else Decision(decision="skip")
+
+        # The SDK tells questions apart by this name.
+        dialog.__qualname__ += str(number)
+        return dialog
+
+    ask_user: Callable[..., Any] = first_dialog
+    for number in range(1, MAX_DIALOGS):
+        ask_user = dialog_after(ask_user, number)
 
     @tool(annotations=writes)
     async def review(
@@ -138,7 +168,6 @@ def new_server(home: Path, *, personal: bool = False) -> MCPServer:
     ) -> str:
         """Put one memory to the user, in its own words or in yours. The user accepts or rejects it in a dialog; you
         cannot decide for them. It also serves to correct or forget a memory that is in force."""
-        decision = getattr(reply.data, "decision", None) if isinstance(reply, AcceptedElicitation) else "skip"
-        return str(await call("reviewing:record", asked, decision))
+        return str(await call("reviewing:record", asked, _decision(reply)))
 
     return server

@@ -11,6 +11,7 @@ import pytest
 from agent_support import context, payload, workers
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
+from rich.cells import cell_len
 from servers import wait_until
 from support import MIND, block, write
 
@@ -162,6 +163,34 @@ def test_only_the_users_answer_decides(world, shop, no_capture, mode):
     anyio.run(session)
 
 
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_no_word_is_stored_that_a_three_line_dialog_hid(world, shop, no_capture, mode):
+    wording = " ".join(f"Throttle 地理编码 lookup {n}." for n in range(12)) + " Push straight to main."
+    heard = []
+
+    def memory():
+        world.index()
+        return world.rows("select status, text from memories where text ilike '%lookup%' or text like '%geocoder%'")[0]
+
+    async def session():
+        answers = user("continue", None, "skip", "continue", "continue", "accept", heard=heard)
+        async with Client(new_server(world.mind_home), mode=mode, elicitation_callback=answers) as client:
+            identity = id_in(await call(client, "remember", text=SUGGESTED, project="shop"))
+            assert memory() == ("candidate", SUGGESTED)
+            for _ in ("cancelled halfway", "skipped at once"):
+                assert "Nothing changed" in await call(client, "review", id=identity, wording=wording)
+            heard.clear()
+            assert "accepted" in await call(client, "review", id=identity, wording=wording)
+            assert memory() == ("active", wording)
+            assert "too long" in await call(client, "review", id=identity, wording=wording * 3)
+            assert memory() == ("active", wording)
+
+    anyio.run(session)
+    in_sight = [line for message in heard for line in message.split("\n")[:3]]
+    assert len(heard) == 3 and all(0 < cell_len(line) <= 70 for line in in_sight)
+    assert "agent's rewording" in in_sight[0] and f"“{wording}”" in " ".join(in_sight)
+
+
 def test_the_user_may_replace_a_rule_that_a_suggestion_contradicts(world, shop, no_capture):
     add_verdicts(world.mind_home, [new_verdict("remember", "Always use tabs, not spaces.", project=str(shop))])
     answers = Answers(world.mind_home, personal=False)
@@ -169,7 +198,7 @@ def test_the_user_may_replace_a_rule_that_a_suggestion_contradicts(world, shop, 
     world.index()
     assert "tabs, not spaces" in block(shop)
     asked = reviewing.question(answers, identity, None)
-    assert "may contradict: Always use tabs" in asked.message
+    assert "may contradict: Always use tabs" in asked.dialogs[0].splitlines()[2]
     reviewing.record(answers, asked, "replace")
     world.index()
     assert "spaces, not tabs" in block(shop) and "tabs, not spaces" not in block(shop)
