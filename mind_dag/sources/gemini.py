@@ -143,6 +143,8 @@ def _said(thread: Thread, call_id: str, call: Fields) -> Iterator[Event]:
     yield from thread.plan(call_id, _text(call.get("name")), given)
     if call.get("status") == "cancelled":
         yield from thread.interruption(call_id, REFUSED)
+    elif call.get("name") == "write_todos" and call.get("status") != "error":
+        yield from thread.task_list(call_id, "write_todos", given)
     elif call.get("name") == "ask_user":
         by_number = object_of(object_of(_report(call)).get("answers"))
         answers = [

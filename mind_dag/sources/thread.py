@@ -18,6 +18,7 @@ from mind_dag.sources.answers import Answer, picks
 from mind_dag.sources.handed_back import handed_back
 from mind_dag.sources.items import Action, Event, Role
 from mind_dag.sources.outcomes import Ending
+from mind_dag.sources.task_lists import WHOLE_LIST, whole_list
 
 _COMMAND_KEYS = ("command", "cmd", "commandLine")
 _FILE_KEYS = ("file_path", "absolute_path", "target_file", "targetFile", "relativeWorkspacePath", "filePath", "path")
@@ -69,6 +70,9 @@ class Thread:
     def plan(self, call_id: str, tool: str | None, given: Mapping[str, Any]) -> Iterator[Event]:
         if _PLAN_TOOL.fullmatch(tool or ""):
             yield from self.event(f"{call_id}#plan", "assistant", "plan", _first_text(given, ("plan",)) or "")
+
+    def task_list(self, call_id: str, tool: str | None, given: Mapping[str, Any]) -> Iterator[Event]:
+        return self.event(f"{call_id}#tasks", "system", WHOLE_LIST, whole_list(tool, given))
 
     def picked(self, call_id: str, answers: Iterable[Answer]) -> Iterator[Event]:
         for number, text in enumerate(picks(answers)):

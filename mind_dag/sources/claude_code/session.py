@@ -9,7 +9,7 @@ import msgspec
 
 from mind_dag.core.files import digest
 from mind_dag.core.redact import redact
-from mind_dag.sources import answers
+from mind_dag.sources import answers, task_lists
 from mind_dag.sources.claude_code import queue, tools
 from mind_dag.sources.claude_code.shapes import Block, Record, blocks_of, decode_record, texts_of, tool_input_of
 from mind_dag.sources.handed_back import REFUSED, handed_back, summary_of
@@ -42,7 +42,7 @@ class State(msgspec.Struct, omit_defaults=True):
     # Summaries at the head of a file name the record that they end on, often one of another session.
     summaries: dict[str, str] = {}
     # Calls whose result is worth decoding even if it is no error, and why.
-    awaited: dict[str, Literal["hidden status", "plan"]] = {}
+    awaited: dict[str, Literal["hidden status", "plan", "task"]] = {}
 
 
 def read(reading: Reading) -> Iterator[Item]:
@@ -193,6 +193,8 @@ class _Session:
                     if hides_status(given.command):
                         self._await(action.call_id, "hidden status")
                 yield action
+                if action.tool in ("TodoWrite", "TaskCreate", "TaskUpdate") and not self.record.is_sidechain:
+                    yield from self._tasks(action, object_of(block.input))
                 if action.tool == "ExitPlanMode" and not self.record.is_sidechain:
                     if isinstance(given.plan, str):
                         yield from self._event("assistant", "plan", given.plan.strip(), f"{self.source_id}#plan")
@@ -202,7 +204,16 @@ class _Session:
             prose = "\n\n".join(block.text for block in blocks if block.type == "text" and block.text)
             yield from self._event("assistant", "reply", prose.strip())
 
-    def _await(self, call_id: str, why: Literal["hidden status", "plan"]) -> None:
+    def _tasks(self, call: Action, given: dict[str, object]) -> Iterator[Event]:
+        source_id = f"{call.call_id}#tasks"
+        if call.tool == "TaskCreate":
+            self._await(call.call_id, "task")
+        elif call.tool == "TaskUpdate":
+            yield from self._event("system", task_lists.ONE_TASK, task_lists.updated(given), source_id)
+        else:
+            yield from self._event("system", task_lists.WHOLE_LIST, task_lists.whole_list(call.tool, given), source_id)
+
+    def _await(self, call_id: str, why: Literal["hidden status", "plan", "task"]) -> None:
         self.state.awaited[call_id] = why
         if len(self.state.awaited) > _MAX_AWAITED:
             del self.state.awaited[next(iter(self.state.awaited))]
@@ -213,6 +224,9 @@ class _Session:
             action = self._action(block.tool_use_id, 0)
             action.outcome, action.error = tools.ending_of(block, hidden=awaited == "hidden status")
             yield action
+        if awaited == "task":
+            text = task_lists.created("\n".join(texts_of(block.content)))
+            yield from self._event("system", task_lists.ONE_TASK, text, f"{block.tool_use_id}#tasks")
         if awaited == "plan" and isinstance(plan := object_of(self.record.tool_use_result).get("plan"), str):
             yield from self._event("assistant", "plan", plan.strip(), f"{self.source_id}#plan")
 

@@ -185,7 +185,10 @@ class _Rollout:
             yield from thread.event(self._next_id(thread, "reply"), "assistant", "reply", text)
         elif item.type in ("function_call", "custom_tool_call", "local_shell_call"):
             own = item.call_id if item.call_id and "REDACTED" not in item.call_id else None
-            yield from state.calls.started(thread, own or self._next_id(thread, "call"), item)
+            call_id = own or self._next_id(thread, "call")
+            yield from state.calls.started(thread, call_id, item)
+            if item.name == "update_plan" and not state.subagent:
+                yield from thread.task_list(call_id, item.name, object_of(item.arguments))
         elif item.type.endswith("_call_output"):
             if not state.subagent:
                 yield from state.calls.said(thread, item)
