@@ -120,6 +120,15 @@ STEPS: tuple[Step, ...] = (
         sources=("settings",),
     ),
     Stage(
+        "handovers",
+        "timeline",
+        "Where each conversation left its work: the goal, what was done, what is left and what failed.",
+        inputs=("raw_events", "actions"),
+        builders=(Builder("render.handover.stage:build_handovers", "handovers", "day_stories", "handover_checksums"),),
+        settings=lambda run: run.zone,
+        sources=("settings",),
+    ),
+    Stage(
         "habits",
         "extraction",
         "Build, test and lint commands that keep working, and commands that keep failing.",

@@ -384,6 +384,52 @@ class ConflictRow(_Sharded):
     newer: str
 
 
+@_table("handovers")
+class HandoverRow(_Sharded):
+    """Where one conversation left its work on one branch. A column that holds a list has an item on each line."""
+
+    project: str
+    thread_id: str
+    branch: str | None
+    folder: str | None
+    started_at: datetime
+    ended_at: datetime
+    state: str
+    title: str | None
+    first_request: str | None
+    last_request: str | None
+    files: str | None
+    file_count: int
+    commits: str | None
+    tasks_done: str | None
+    tasks_left: str | None
+    plan: str | None
+    plan_steps: str | None
+    plan_started: bool
+    failing: str | None
+    dead_ends: str | None
+    report: str | None
+    recap: bool
+    question: str | None
+    cut_off: bool
+
+
+@_table("day_stories", public=False)
+class DayStoryRow(HandoverRow):
+    """Where one conversation left its work at the end of one day."""
+
+    day: date
+
+
+@_table("handover_checksums", public=False)
+class HandoverChecksumRow(_Sharded):
+    """The checksum of what one conversation's handovers were made from."""
+
+    project: str
+    thread_id: str
+    checksum: int
+
+
 @_table("day_lines", public=False)
 class DayLineRow(_Sharded):
     """One line of a day's account."""

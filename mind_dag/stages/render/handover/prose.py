@@ -1,0 +1,96 @@
+"""Picking the sentences that a handover quotes from what the owner and the agent wrote."""
+
+import re
+
+from mind_dag.stages.extract.sensitive import may_hold_a_credential, touches_private_life
+
+_FENCED = re.compile(r"^\s*```.*?(?:^\s*```|\Z)", re.DOTALL | re.MULTILINE)
+_LINK = re.compile(r"\[([^\[\]\n]+)\]\([^()\s]+\)")
+_DECORATION = re.compile(r"\*\*|\[Image[^\]\n]{0,200}\]|[✅✓✔🎉]")
+_NO_PROSE = re.compile(r"\s*(?:#|\||[-=─━*_`★]{3}|`★)")
+_BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
+_SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<=[.!?])\s+|(?<=[。？！])")
+_FILLER = re.compile(
+    r"(?i)(?:perfect|excellent|great|done|all done|good|ok(?:ay)?|sure|you're (?:absolutely )?right|good catch)[.!]$"
+    r"|here(?:'s| is| are) (?:a |the |what).{0,50}[:.]$"
+)
+_COURTESY = re.compile(r"(?i)anything else|what would you like|what(?:'s| is) next|how can i help|make sense\?")
+_DEAD_END = re.compile(
+    r"(?i)\b(?:did(?:n't| not) (?:work|help|fix)|made (?:it|things) worse|had no effect"
+    r"|(?:approach|attempt|workaround) (?:failed|(?:won't|doesn't|can't) work)|I(?:'ve)? (?:reverted|backed out))\b"
+)
+# Turns that move work along without saying what it is.
+_ROUTINE = re.compile(
+    r"(?i)\W*(?:(?:ok(?:ay)?|yes|yeah|great|please|then|now|also|and|can you|could you|let'?s)\W+)*"
+    r"(?:commit|push|continue|go ahead|carry on|proceed|do (?:it|that)|thanks?|try again)\b"
+)
+_PLAN_TITLE = re.compile(r"(?i)^(?:implementation )?plan\s*[:—-]\s*")
+_STEP = re.compile(r"(?im)^#{2,4} +(?:(?:step|phase|part|task|fix|change) )?\d+[a-z]?[.:)]? +(.+)")
+_NUMBERED = re.compile(r"(?m)^\d+[.)] +(.+)")
+_AFTER_THE_STEPS = re.compile(r"(?im)^#+ *(?:verif|test(?:ing| plan))")
+_READ, _KEPT, _ENOUGH, _SHORTEST_REQUEST = 6000, 400, 110, 16
+
+
+def sayable(text: str | None) -> str | None:
+    """On one line and cut short, or None if it is nobody else's business."""
+    if not text or touches_private_life(text[:_READ]) or may_hold_a_credential(text[:_READ]):
+        return None
+    return " ".join(text[:_READ].split())[:_KEPT] or None
+
+
+def _plain(text: str) -> str:
+    return _DECORATION.sub("", _LINK.sub(r"\1", text))
+
+
+def _sentences(text: str) -> list[str]:
+    lines = _plain(_FENCED.sub("", text)[:_READ]).splitlines()
+    prose = (line[bullet.end() :] if (bullet := _BULLET.match(line)) else line for line in lines)
+    found = (part.strip() for line in prose if not _NO_PROSE.match(line) for part in _SENTENCE_END.split(line))
+    return [sentence for sentence in found if sentence]
+
+
+def request(turn: str) -> str | None:
+    """None for a turn that names no work."""
+    text = _plain(_FENCED.sub("", turn[:_READ])).strip()
+    routine = _ROUTINE.match(text) and len(text) < 80
+    return None if routine or len(text.encode()) < _SHORTEST_REQUEST else sayable(text)
+
+
+def outcome(reply: str) -> str | None:
+    """Agents lead with the result."""
+    text = ""
+    for sentence in _sentences(reply):
+        if len(text) >= _ENOUGH:
+            break
+        if not (_FILLER.match(sentence) or sentence.endswith(("?", "？"))):
+            text += (" " if not text or text[-1] in ".!:。" else "; ") + sentence
+    # An introduction to a list that is not quoted says nothing.
+    return sayable(re.sub(r"(?<=[.!;]) [^.!;]*:$", "", text).rstrip(":;"))
+
+
+def question(reply: str) -> str | None:
+    closing = _sentences(_FENCED.sub("", reply)[-1500:])[-3:]
+    asked = [n for n, sentence in enumerate(closing) if sentence.endswith(("?", "？"))]
+    if not asked or _COURTESY.search(closing[asked[-1]]):
+        return None
+    last = asked[-1]
+    # "Shall I?" and "Or the other one?" mean nothing alone.
+    leans = len(closing[last]) < 45 or closing[last].startswith("Or ")
+    return sayable(" ".join(closing[max(0, last - leans) : last + 1]))
+
+
+def dead_ends(reply: str) -> list[str]:
+    if not _DEAD_END.search(reply):
+        return []
+    told = (s for s in _sentences(reply) if _DEAD_END.search(s) and len(s) > 45 and not s.startswith("If "))
+    return list(filter(None, map(sayable, told)))
+
+
+def plan_title(plan: str) -> str | None:
+    return sayable(_PLAN_TITLE.sub("", _plain(plan.partition("\n")[0]).lstrip("# ")))
+
+
+def plan_steps(plan: str) -> list[str]:
+    text = _FENCED.sub("", plan)
+    steps = _STEP.findall(text) or _NUMBERED.findall(_AFTER_THE_STEPS.split(text)[0])
+    return list(filter(None, (sayable(_plain(step)) for step in steps)))
