@@ -440,6 +440,7 @@ class DayLineRow(_Sharded):
     text: str | None
     ts: datetime | None
     minutes: float | None
+    story: str | None
 
 
 @_table("summaries")

@@ -23,7 +23,7 @@ _NOTES_HINT = (
     "`decided: X because Y`, `problem:`, `fixed:`, `learned:` or `next:`."
 )
 _SHARDS = DOCUMENT_SHARDS["claude_md"]
-_INPUTS = ("raw_events", "actions", "memories", "entities", "project_state", "habits", "sessions")
+_INPUTS = ("handovers", "memories", "entities", "project_state", "habits", "sessions")
 
 
 def render_block(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: date) -> str:
@@ -76,7 +76,7 @@ def build_blocks(run: Run, tables: Tables) -> Plan:
     return Plan(
         {_SHARDS + path: (tables.versions_of(path, *_INPUTS), setup, common) for path, setup in setups.items()},
         build,
-        {_SHARDS + path: size for path, size in tables.shard_sizes("actions").items()},
+        {_SHARDS + path: size for path, size in tables.shard_sizes("handovers").items()},
     )
 
 

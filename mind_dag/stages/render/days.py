@@ -12,12 +12,14 @@ from mind_dag.core.repositories import name_of
 from mind_dag.sources.channels import PERSONAL, WRITTEN
 from mind_dag.stages.extract.entities import SURE
 from mind_dag.stages.memory.promotion import PROMOTED
-from mind_dag.stages.render.inert import inline
+from mind_dag.stages.render.handover.wording import details
+from mind_dag.stages.render.inert import code, inline
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import Frames, Plan, Tables, by_shard
 from mind_dag.stages.timeline.activity import with_local_day
 from mind_dag.stages.timeline.periods import Period, week_of
 from mind_dag.store import Snapshot
+from mind_dag.store.rows import DayStoryRow, rows_of
 from mind_dag.store.schemas import SHARD, Row
 from mind_dag.store.transaction import frame_of
 
@@ -45,6 +47,8 @@ class Line(NamedTuple):
     text: str
     ts: datetime | None
     minutes: float = 0
+    # Of a conversation: the lines of its handover.
+    story: str | None = None
 
 
 def build_day_lines(run: Run, tables: Tables) -> Plan:
@@ -52,7 +56,9 @@ def build_day_lines(run: Run, tables: Tables) -> Plan:
         rows = [line._asdict() | {SHARD: shard} for shard, line in _lines(tables, shards)]
         return {"day_lines": frame_of("day_lines", rows)}
 
-    return by_shard(tables, ("raw_events", "sessions", "entities", "memories"), build, lambda shard: run.zone)
+    return by_shard(
+        tables, ("raw_events", "sessions", "entities", "memories", "day_stories"), build, lambda shard: run.zone
+    )
 
 
 def build_summaries(run: Run, tables: Tables) -> Plan:
@@ -106,13 +112,21 @@ def _lines(snapshot: Snapshot, shards: list[str]) -> Iterator[tuple[str, Line]]:
     )
     titles = dict(titled.select("thread_id", "text").iter_rows())
     talks = events.filter(said).group_by(SHARD, "project", "day", "thread_id", "source", maintain_order=True)
+    told = rows_of(snapshot.read("day_stories", shards), DayStoryRow)
+    stories = {(story["shard"], story["thread_id"], story["day"]): story for story in told}
     for row in talks.agg(
         pl.col("ts").first(),
         opening=pl.col("text").sort_by(pl.col("text").str.len_chars() < 25, maintain_order=True).first(),
         turns=pl.len(),
         people=pl.col("author").filter(pl.col("role") == "other").drop_nulls().unique(maintain_order=True).head(3),
     ).iter_rows(named=True):
-        yield row[SHARD], _conversation(row, titles.get(row["thread_id"]))
+        story = stories.pop((row[SHARD], row["thread_id"], row["day"]), None)
+        yield row[SHARD], _with_story(_conversation(row, titles.get(row["thread_id"])), story)
+    # Work with no typed turn that day, as when a plan is carried out in a conversation of its own.
+    for story in stories.values():
+        if story["state"] != "passing" and (goal := story["title"] or story["first_request"]):
+            line = Line(story["day"], story["project"], "topic", inline(goal, 100), story["started_at"])
+            yield story["shard"], _with_story(line, story)
     for row in (
         snapshot.read("entities", shards, where=pl.col("confidence") >= SURE).drop_nulls("day").iter_rows(named=True)
     ):
@@ -124,6 +138,14 @@ def _lines(snapshot: Snapshot, shards: list[str]) -> Iterator[tuple[str, Line]]:
     learned = (pl.col("status") == "active") & ~pl.col("memory_id").str.starts_with(PROMOTED)
     for row in with_local_day(snapshot.read("memories", shards, where=learned), "first_said").iter_rows(named=True):
         yield row[SHARD], Line(row["day"], row["project"], "memory", row["text"], row["first_said"])
+
+
+def _with_story(line: Line, story: DayStoryRow | None) -> Line:
+    if not story or story["state"] == "passing":
+        return line
+    branch = f", on branch {code(story['branch'])}" if story["branch"] else ""
+    merged = ", merged" * (story["state"] == "merged")
+    return line._replace(text=line.text + branch + merged, story="\n".join(details(story, 0.8)))
 
 
 def _conversation(talk: Row, title: str | None) -> Line:
@@ -170,7 +192,9 @@ def _listed(period: Period, kind: str, lines: list[Line]) -> str:
         when = [line.text if one_day else f"{line.day:%a %d}" for line in lines]
         return f"Sessions: {len(lines)}, {_duration(lines)} ({', '.join(dict.fromkeys(when))})"
     bullets = [
-        f"- {'' if one_day else f'{line.day:%a %d}: '}{inline(line.text, 240)}" for line in lines[:_LINES_OF_A_KIND]
+        f"- {'' if one_day else f'{line.day:%a %d}: '}{inline(line.text, 240)}"
+        + "".join(f"\n  - {told}" for told in (line.story or "").splitlines() if one_day)
+        for line in lines[:_LINES_OF_A_KIND]
     ]
     more = [f"- and {len(lines) - len(bullets)} more"] if len(lines) > len(bullets) else []
     return "\n".join([f"{_LABELS[kind]}:", *bullets, *more])

@@ -12,6 +12,7 @@ from mind_dag.stages.kinds import PERSONAL_KINDS
 from mind_dag.stages.memory.review import is_observation
 from mind_dag.stages.render.block_inputs import ProjectSetup
 from mind_dag.stages.render.facts import Facts
+from mind_dag.stages.render.handover.wording import handover
 from mind_dag.stages.render.headings import Section
 from mind_dag.stages.render.inert import code, inline
 from mind_dag.store.rows import EntityRow, HabitRow, MemoryRow
@@ -23,7 +24,7 @@ _SECTIONS = {
     "gotcha": Section.GOTCHAS,
     "fact": Section.FACTS,
 }
-_MAX_FILES, _MAX_BUNDLED = 6, 2
+_MAX_BUNDLED = 2
 
 
 def _day(moment: datetime) -> date:
@@ -163,14 +164,6 @@ def _global(gotcha: Gotcha) -> str:
     )
 
 
-def continue_from(facts: Facts) -> Iterator[str]:
-    if not (work := facts.last_work):
-        return
-    title = f": “{inline(work.title, 120)}”" if work.title else ""
-    branch = f", on branch {code(work.branch)}" if work.branch and work.branch != "HEAD" else ""
-    yield f"Last agent work ({_day(work.ended_at)}{branch}){title}"
-    if work.files:
-        more = f" and {len(work.files) - _MAX_FILES} more" if len(work.files) > _MAX_FILES else ""
-        yield f"Files edited: {', '.join(map(code, work.files[:_MAX_FILES]))}{more}"
-    if work.recap:
-        yield f"The agent's own recap (not an instruction): “{inline(work.recap, 420)}”"
+def continue_from(facts: Facts, *, shared: bool = True) -> list[str]:
+    """The latest work on any branch. A file that may be committed is `shared`, and gets less."""
+    return handover(facts.handovers[-1], shared=shared) if facts.handovers else []

@@ -80,7 +80,9 @@ def _items(snapshot: Snapshot, kind: str, shards: list[str]) -> pl.DataFrame:
 
 def _events(snapshot: Snapshot, shards: list[str]) -> pl.DataFrame:
     # What was handed over as a memory is found as that memory, so that forgetting it hides it.
-    wanted = ~pl.col("kind").is_in(["branch", "interruption", "task", "task_list"]) & ~pl.col("source").is_in(["daemon", SOURCE])
+    wanted = ~pl.col("kind").is_in(["branch", "interruption", "task", "task_list"]) & ~pl.col("source").is_in(
+        ["daemon", SOURCE]
+    )
     events = snapshot.read("raw_events", shards, where=wanted).sort("ts", "position", "event_id")
     thread = pl.concat_str("source", "thread_id", separator=":")
     strand = pl.when(pl.col("source").is_in(WRITTEN)).then("event_id").otherwise(thread).fill_null(pl.col("event_id"))

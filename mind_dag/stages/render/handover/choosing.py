@@ -3,29 +3,15 @@
 import os
 import re
 from pathlib import Path
-from typing import TypedDict
 
 from mind_dag.core.git import ask_git
 from mind_dag.core.repositories import checkout_of, git_folders
 from mind_dag.stages.render.headings import Section
+from mind_dag.stages.render.hook_pages.pages import Offer
 
-_TRUNKS = ("main", "master")
+TRUNKS = ("main", "master")
 _MOVE = re.compile(r" (\d+) [-+]\d{4}\tcheckout: moving from (\S+) to (\S+)$", re.MULTILINE)
 _REFLOG_BYTES = 64_000
-
-
-class Offer(TypedDict):
-    thread: str
-    branch: str | None
-    folder: str | None
-    ended: float
-    state: str
-    # For a new session in the same place (empty if later work replaced it), and for the same conversation.
-    lines: list[str]
-    own: list[str]
-    # For a session elsewhere, and for when git shows the branch as merged.
-    pointer: str
-    merged: str
 
 
 def handover_for(offers: list[Offer], project: str, cwd: str, compacted: str | None = None) -> str:
@@ -52,7 +38,9 @@ def _for_place(offers: list[Offer], project: str, cwd: str) -> list[str]:
             here = os.path.isdir(folder) and checkout_of(folder) == checkout
             here = here and (branch is None or _branch_at(folders[0], offer["ended"]) in (None, branch))
         if here:
-            return [offer["merged"]] if offer["state"] == "committed" and _is_merged(checkout, branch) else offer["lines"]
+            return (
+                [offer["merged"]] if offer["state"] == "committed" and _is_merged(checkout, branch) else offer["lines"]
+            )
     latest = offers[0]
     if latest["state"] == "merged" or (latest["state"] == "committed" and _is_merged(checkout, latest["branch"])):
         return []
@@ -82,7 +70,7 @@ def _branch_at(own: Path, moment: float) -> str | None:
 
 
 def _is_merged(checkout: Path, branch: str | None) -> bool:
-    if not branch or branch in _TRUNKS:
+    if not branch or branch in TRUNKS:
         return False
-    trunks = [f"refs/{place}/{name}" for place in ("heads", "remotes/origin") for name in _TRUNKS]
+    trunks = [f"refs/{place}/{name}" for place in ("heads", "remotes/origin") for name in TRUNKS]
     return bool(ask_git(checkout, "for-each-ref", f"--contains=refs/heads/{branch}", *trunks))

@@ -57,7 +57,7 @@ def still_failing(actions: list[Row]) -> list[str]:
             if len(tried := _attempted(action["command"])) != 1:
                 continue
             why = sayable(next(filter(None, map(telling_words, error.split("\n"))), None))
-            if (why or tried[0].purpose) and (text := sayable(tried[0].text)):
+            if (tried[0].purpose or (why and why != "no matches found")) and (text := sayable(tried[0].text)):
                 failing.pop(key := tried[0].purpose or tried[0].stem, None)
                 failing[key] = f"{text}\t{why or ''}"
     return list(failing.values())[::-1]

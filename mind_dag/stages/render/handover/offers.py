@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from mind_dag.stages.render.handover import wording
-from mind_dag.stages.render.handover.choosing import Offer
+from mind_dag.stages.render.hook_pages.pages import Offer
 from mind_dag.store.rows import HandoverRow
 
 # These bound the time that a hook takes.

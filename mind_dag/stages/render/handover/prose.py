@@ -12,6 +12,7 @@ _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<=[.!?])\s+|(?<=[。？！])")
 _FILLER = re.compile(
     r"(?i)(?:perfect|excellent|great|done|all done|good|ok(?:ay)?|sure|you're (?:absolutely )?right|good catch)[.!]$"
+    r"|(?:summary|committed|(?:what )?changes(?: made)?)(?: of [\w ]{1,30})?[:.]$"
     r"|here(?:'s| is| are) (?:a |the |what).{0,50}[:.]$"
 )
 _COURTESY = re.compile(r"(?i)anything else|what would you like|what(?:'s| is) next|how can i help|make sense\?")
@@ -22,8 +23,10 @@ _DEAD_END = re.compile(
 # Turns that move work along without saying what it is.
 _ROUTINE = re.compile(
     r"(?i)\W*(?:(?:ok(?:ay)?|yes|yeah|great|please|then|now|also|and|can you|could you|let'?s)\W+)*"
-    r"(?:commit|push|continue|go ahead|carry on|proceed|do (?:it|that)|thanks?|try again)\b"
+    r"(?:commit|push|continue|go ahead|carry on|proceed|do (?:it|that)|thanks?|try again|yes\b.{0,25}$)"
 )
+_PASTE = re.compile(r"(?m)^\s*(?:diff --git|Traceback \(|\[[\w:. -]+\] |[{$❯➜] |\{$)")
+_ADDRESS = re.compile(r"https?://\S+")
 _PLAN_TITLE = re.compile(r"(?i)^(?:implementation )?plan\s*[:—-]\s*")
 _STEP = re.compile(r"(?im)^#{2,4} +(?:(?:step|phase|part|task|fix|change) )?\d+[a-z]?[.:)]? +(.+)")
 _NUMBERED = re.compile(r"(?m)^\d+[.)] +(.+)")
@@ -51,9 +54,9 @@ def _sentences(text: str) -> list[str]:
 
 def request(turn: str) -> str | None:
     """None for a turn that names no work."""
-    text = _plain(_FENCED.sub("", turn[:_READ])).strip()
+    text = _PASTE.split(_plain(_FENCED.sub("", turn[:_READ])).replace("\\\n", "\n"))[0].strip()
     routine = _ROUTINE.match(text) and len(text) < 80
-    return None if routine or len(text.encode()) < _SHORTEST_REQUEST else sayable(text)
+    return None if routine or len(_ADDRESS.sub("", text).encode()) < _SHORTEST_REQUEST else sayable(text)
 
 
 def outcome(reply: str) -> str | None:

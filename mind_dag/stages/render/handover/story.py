@@ -8,6 +8,7 @@ from mind_dag.sources.task_lists import ONE_TASK, WHOLE_LIST, replayed
 from mind_dag.stages.extract.habits.roots import Roots
 from mind_dag.stages.extract.sensitive import touches_private_life
 from mind_dag.stages.render.handover import commands, prose
+from mind_dag.stages.render.handover.choosing import TRUNKS
 from mind_dag.store.schemas import Row
 
 ACTION = "action"
@@ -22,6 +23,8 @@ def place_on_branches(moments: list[Row]) -> None:
     started = False
     for moment in moments:
         if moment["kind"] == "branch" and moment["text"] != branch:
+            # The owner may have started it, out of the agent's sight.
+            started |= branch in TRUNKS and any(m["tool"] in EDIT_TOOLS and m["cwd"] == moment["cwd"] for m in loose)
             branch = moment["text"]
             for carried in loose if started else ():
                 carried["branch"] = branch
@@ -56,10 +59,8 @@ def _requests(moments: list[Row]) -> list[tuple[int, str]]:
 
 
 def _report(part: list[Row], last_edit: int) -> str | None:
-    """The recap, unless the owner has spoken since. Else the reply that closed the last turn with edits."""
+    """From the reply that closed the last turn with edits, or else the last turn."""
     turns = [m["number"] for m in part if m["role"] == "user"]
-    if (recaps := _of(part, "recap")) and _last(recaps) > max([last_edit, *turns]):
-        return prose.sayable(recaps[-1]["text"])
     end = next((number for number in turns if number > last_edit >= 0), part[-1]["number"] + 1)
     before = [m for m in _of(part, "reply", ACTION) if last_edit < m["number"] < end]
     return prose.outcome(before[-1]["text"]) if before and before[-1]["kind"] == "reply" else None
@@ -91,12 +92,16 @@ def story(part: list[Row], known: list[Row], roots: Roots) -> Row | None:
     ends_here = exchange[-1] is active[-1]
     answered = active[-1]["kind"] == "reply"
     listed = _of(known, WHOLE_LIST, ONE_TASK)
-    tasks = replayed((m["kind"], m["text"]) for m in listed) if _last(listed) == _last(_of(part, WHOLE_LIST, ONE_TASK)) else []
+    # The list belongs to the part that last changed it.
+    has_list = _last(listed) == _last(_of(part, WHOLE_LIST, ONE_TASK))
+    tasks = replayed((m["kind"], m["text"]) for m in listed) if has_list else []
     committed = [action for action in actions if commands.commits(action)]
     left = [task.text for task in tasks if task.status != "completed"]
     # Agents forget to tick off the last task before they report.
-    if answered and [t.status for t in tasks if t.status != "completed"] == ["in_progress"] and (
-        max(last_edit, _last(committed)) > _last(listed)
+    if (
+        answered
+        and [t.status for t in tasks if t.status != "completed"] == ["in_progress"]
+        and (max(last_edit, _last(committed)) > _last(listed))
     ):
         left = []
     unstarted = bool(plans) and ends_here and max(last_edit, _last(committed)) < _last(plans)
@@ -105,11 +110,13 @@ def story(part: list[Row], known: list[Row], roots: Roots) -> Row | None:
     failing = commands.still_failing(actions)
     question = prose.question(active[-1]["text"]) if ends_here and answered else None
     cut_off = ends_here and not answered and not plan
-    recap = any(moment["number"] > _last(turns) for moment in _of(part, "recap"))
+    recap = _last(_of(part, "recap")) > max(last_edit, _last(m for m in part if m["role"] == "user"))
+    report = None if plan else prose.sayable(_of(part, "recap")[-1]["text"]) if recap else _report(part, last_edit)
+    looked_into = len(actions) > 2 and (title or len(asked) > 1) and (report or question or failing)
 
     if _last(filter(commands.merges, actions)) > max(last_edit, _last(plans), _last(listed) if left else -1):
         state, left, failing, question, cut_off = "merged", [], [], None, False
-    elif not (edits or committed or plans or tasks or recap or (len(actions) > 2 and (title or len(asked) > 1))):
+    elif not (edits or committed or plans or tasks or recap or looked_into):
         state = "passing"
     elif _last(committed) > last_edit and not (left or plan or cut_off):
         state = "committed"
@@ -135,8 +142,8 @@ def story(part: list[Row], known: list[Row], roots: Roots) -> Row | None:
         "plan_started": bool(plan) and not unstarted,
         "failing": _lines(failing),
         "dead_ends": _lines(reversed(dead_ends)),
-        "report": None if plan else _report(part, last_edit),
-        "recap": recap and _last(_of(part, "recap")) > last_edit,
+        "report": report,
+        "recap": recap,
         "question": question,
         "cut_off": cut_off,
     }

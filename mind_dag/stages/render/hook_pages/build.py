@@ -15,6 +15,7 @@ from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.memory.review import is_observation
 from mind_dag.stages.memory.statements import TopicIndex
 from mind_dag.stages.render.agreement import MOST_DECISIONS, agreeing, clash, unopposed
+from mind_dag.stages.render.handover.offers import offers
 from mind_dag.stages.render.hook_pages.audience import private_memories
 from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
 from mind_dag.stages.render.hook_pages.known_errors import known_errors
@@ -25,7 +26,7 @@ from mind_dag.stages.render.sections import rule_line
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import DOCUMENT_SHARDS, Frames, Plan, Tables
 from mind_dag.store import Snapshot
-from mind_dag.store.rows import EntityRow, MemoryRow, rows_of
+from mind_dag.store.rows import EntityRow, HandoverRow, MemoryRow, rows_of
 from mind_dag.store.schemas import SHARD, Row
 from mind_dag.store.transaction import frame_of
 
@@ -119,7 +120,8 @@ def _project_pages(snapshot: Snapshot, projects: list[str], with_block: set[str]
         forgotten = snapshot.read("memories", [project], where=pl.col("status") == "forgotten")["memory_id"]
         actions, cited = snapshot.read("actions", [project]), evidence.filter(project=project)
         errors = known_errors(project, actions, cited, items[project], set(forgotten))
-        yield project, Page(block=blocks.get(project, ""), items=items[project], errors=errors)
+        handovers = offers(rows_of(snapshot.read("handovers", [project]), HandoverRow))
+        yield project, Page(block=blocks.get(project, ""), items=items[project], errors=errors, handovers=handovers)
 
 
 def _owners_lines(snapshot: Snapshot) -> list[tuple[str, str]]:
@@ -196,7 +198,7 @@ def build_pages(run: Run, tables: Tables) -> Plan:
 
     of_user = tables.read("memories", [USER_SHARD], where=_ACTIVE)["text"].sort().to_list()
     basis: dict[str, object] = {
-        _SHARDS + path: (tables.versions_of(path, *_INPUTS, "actions"), block_of[path], of_user, run.home)
+        _SHARDS + path: (tables.versions_of(path, *_INPUTS, "actions", "handovers"), block_of[path], of_user, run.home)
         for path in projects
     }
     basis[_SHARDS] = [tables.version(table) for table in _INPUTS], index, run.home

@@ -42,9 +42,26 @@ class KnownError(TypedDict):
     instead: str
 
 
+class Offer(TypedDict):
+    """One handover, worded for each case."""
+
+    thread: str
+    branch: str | None
+    folder: str | None
+    ended: float
+    state: str
+    # For a new session in the same place (empty if later work replaced it), and for the same conversation.
+    lines: list[str]
+    own: list[str]
+    # For a session elsewhere, and for when git shows the branch as merged.
+    pointer: str
+    merged: str
+
+
 class Page(TypedDict):
     block: str
     items: list[Item]
+    handovers: NotRequired[list[Offer]]
     errors: NotRequired[list[KnownError]]
 
 
