@@ -6,12 +6,12 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
 
 import msgspec
 
 from mind_dag.core.files import text_of
 from mind_dag.sources.answers import answer_of, options_of, typed
+from mind_dag.sources.gemini_log import SUMMARY, Fields, listed, messages_of, session_of, words_of
 from mind_dag.sources.handed_back import INTERRUPTED, REFUSED
 from mind_dag.sources.injected import is_our_request, typed_part, without_slash_command
 from mind_dag.sources.items import Event, Item, Problem
@@ -26,6 +26,9 @@ _HEADER = re.compile(r'"(?:projectHash|startTime)"')
 _REFERENCED = re.compile(r"\s*--- Content from referenced (?:files|resources) ---.*", re.DOTALL)
 _NOTICE = re.compile(r"System: |This is the Gemini CLI\. We are setting up|I ran the following shell command:")
 _CANCELLED = re.compile(r"Request cancelled|User cancelled")
+_BLOCKED = re.compile(r"Tool execution (?:blocked|(?:for .{1,80} )?denied by policy)|Agent execution stopped by hook")
+_UNTRUSTED = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
+_AROUND_SUMMARY = re.compile(r"\A.*?<state_snapshot>|</state_snapshot>.*", re.DOTALL)
 _NO_VALUE = re.compile(
     r"^(?:Error|Signal|Background PIDs): \(none\)$|^(?:Exit Code|Process Group PGID): .*", re.MULTILINE
 )
@@ -34,40 +37,43 @@ _PATH = re.compile(r"(?<![\w./:])(?:/|[A-Za-z]:\\\\)[^\s\"'`:*]{3,300}")
 _PATHS_TRIED = 500
 _YES_OR_NO = {"Yes": "", "No": ""}
 
-Fields = dict[str, Any]
-
 
 def read(reading: Reading) -> Iterator[Item]:
     session, messages, problems = _load(reading)
     reading.start_over_next_time()
     yield from problems
-    if any(is_our_request(_text(message.get("content"))) for message in messages[:3]):
+    if any(is_our_request(words_of(message.get("content"))) for message in messages[:3]):
         return
     name, subagent = str(session.get("sessionId") or reading.path.stem), session.get("kind") == "subagent"
     thread = Thread(name, "gemini", datetime.fromtimestamp(reading.path.stat().st_mtime, UTC))
     thread.cwd = _folder(reading, session, messages)
     with contextlib.suppress(ValueError):
         thread.ts = parse_time(session.get("startTime"))
+    prompt: Fields = {}
     for thread.position, message in enumerate(messages, 1):
         source_id = f"{name}:{message.get('id') or thread.position}"
         try:
             thread.ts = parse_time(message.get("timestamp") or thread.ts.isoformat())
         except ValueError as error:
             yield Problem(None, f"message {thread.position}: {error}")
-        if message.get("type") == "user" and not subagent:
-            yield from thread.event(source_id, "user", "prompt", _typed(message))
-            yield from thread.handed_back(source_id, _text(message.get("content")))
-        elif message.get("type") == "info" and not subagent and _CANCELLED.match(_text(message.get("content"))):
+        if message.get("type") == SUMMARY and not subagent:
+            summary = _AROUND_SUMMARY.sub("", words_of(message.get("content")))
+            yield from thread.event(f"{source_id}#summary", "system", "summary", summary)
+        elif message.get("type") == "user" and not subagent and not _continues(message, prompt):
+            prompt = message if (text := _typed(message)) else prompt
+            yield from thread.event(source_id, "user", "prompt", text)
+            yield from thread.handed_back(source_id, words_of(message.get("content")))
+        elif message.get("type") == "info" and not subagent and _CANCELLED.match(words_of(message.get("content"))):
             yield from thread.interruption(source_id, INTERRUPTED)
         elif message.get("type") == "gemini" and not subagent:
-            yield from thread.event(source_id, "assistant", "reply", _text(message.get("content")))
-        for number, call in enumerate(map(object_of, _list(message.get("toolCalls")))):
+            yield from thread.event(source_id, "assistant", "reply", words_of(message.get("content")))
+        for number, call in enumerate(map(object_of, listed(message.get("toolCalls")))):
             call_id = f"{source_id}#{number}"
-            yield thread.call(call_id, _text(call.get("name")), object_of(call.get("args")), _ending(call))
+            yield thread.call(call_id, words_of(call.get("name")), object_of(call.get("args")), _ending(call))
             if not subagent:
                 yield from _said(thread, call_id, call)
     if messages and not subagent:
-        yield from thread.label("title", _text(session.get("summary")))
+        yield from thread.label("title", words_of(session.get("summary")))
 
 
 def _load(reading: Reading) -> tuple[Fields, list[Fields], list[Problem]]:
@@ -88,48 +94,39 @@ def _load(reading: Reading) -> tuple[Fields, list[Fields], list[Problem]]:
                 return {}, [], [Problem(error.lineno, f"not valid JSON: {error.msg}")]
         if not any(map(_is_geminis, records)):
             raise wrong_kind(_EXPECTED, reading.head())
-    session: Fields = {}
-    messages: dict[str, Fields] = {}
-    for record in records:
-        fields = object_of(record.get("$set")) or record
-        for message in [fields] if "type" in fields else map(object_of, _list(fields.get("messages"))):
-            messages[str(message.get("id") or len(messages))] = message
-        if "type" not in fields:
-            session |= fields
-    return session, list(messages.values()), problems
+    return session_of(records), messages_of(records), problems
 
 
 def _is_geminis(record: Fields) -> bool:
     return "projectHash" in record or record.get("type") == "gemini" or {"sessionId", "messages"} <= record.keys()
 
 
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
-
-
-def _text(content: object) -> str:
-    texts = (
-        part.get("text") if isinstance(part, dict) and not part.get("thought") else part for part in _list(content)
-    )
-    return "".join(text for text in texts if isinstance(text, str))
-
-
 def _typed(message: Fields) -> str:
     # What was shown is what was typed; the content has files and commands expanded.
-    text = typed_part(_REFERENCED.sub("", _text(message.get("displayContent") or message.get("content"))))
+    text = typed_part(_REFERENCED.sub("", words_of(message.get("displayContent") or message.get("content"))))
     return "" if _NOTICE.match(text) else without_slash_command(text)
+
+
+def _continues(message: Fields, prompt: Fields) -> bool:
+    """A hook that makes the agent go on sends its own words, which are shown as the last prompt again."""
+    if not message.get("displayContent") or (text := _typed(message)) != _typed(prompt):
+        return False
+    sent = words_of(message.get("content"))
+    return text not in sent and sent != words_of(prompt.get("content"))
 
 
 def _report(call: Fields) -> str:
     responses = (
-        object_of(object_of(part).get("functionResponse")).get("response") for part in _list(call.get("result"))
+        object_of(object_of(part).get("functionResponse")).get("response") for part in listed(call.get("result"))
     )
-    return "\n".join(str(text) for response in responses for text in object_of(response).values())
+    return "\n".join(_UNTRUSTED.sub("", str(text)) for response in responses for text in object_of(response).values())
 
 
 def _ending(call: Fields) -> Ending | None:
     if (status := call.get("status")) not in ("success", "error"):
         return Ending("refused") if status == "cancelled" else None
+    if status == "error" and _BLOCKED.match(_report(call)):
+        return Ending("refused")
     if call.get("name") != "run_shell_command":
         return Ending("failed", shell_ending(_report(call), failed=True).error) if status == "error" else Ending("ok")
     report = _report(call)
@@ -140,7 +137,7 @@ def _ending(call: Fields) -> Ending | None:
 
 def _said(thread: Thread, call_id: str, call: Fields) -> Iterator[Event]:
     given = object_of(call.get("args"))
-    yield from thread.plan(call_id, _text(call.get("name")), given)
+    yield from thread.plan(call_id, words_of(call.get("name")), given)
     if call.get("status") == "cancelled":
         yield from thread.interruption(call_id, REFUSED)
     elif call.get("name") == "write_todos" and call.get("status") != "error":
@@ -148,9 +145,9 @@ def _said(thread: Thread, call_id: str, call: Fields) -> Iterator[Event]:
     elif call.get("name") == "ask_user":
         by_number = object_of(object_of(_report(call)).get("answers"))
         answers = [
-            answer_of(_text(question.get("question")), options_of(question) or _YES_OR_NO, answer)
-            for number, question in enumerate(map(object_of, _list(given.get("questions"))))
-            if (answer := _text(by_number.get(str(number))))
+            answer_of(words_of(question.get("question")), options_of(question) or _YES_OR_NO, answer)
+            for number, question in enumerate(map(object_of, listed(given.get("questions"))))
+            if (answer := words_of(by_number.get(str(number))))
         ]
         yield from thread.picked(call_id, answers)
         yield from thread.event(f"{call_id}#typed", "user", "interjection", typed(answers))

@@ -130,3 +130,45 @@ def test_custom_prompts_are_not_typed(world, project):
     rollout = Rollout(world, project).user(f"{body} Focus: io").user("# /ship - release it\n\nAlways tag.")
     rollout.user("## User Input\n\n```text\na basket page\n```\n\nYou MUST follow this.").user("# My heading\nmine")
     assert said("codex", rollout.path) == ["a basket page", "# My heading\nmine"]
+
+
+def test_what_scripts_do_and_what_hooks_block(world, project):
+    rollout = Rollout(world, project).user("build it")
+    blocked = "Command blocked by PreToolUse hook: use pnpm"
+
+    def ended(kind, name, **fields):
+        rollout.add(
+            "event_msg", type="item_completed", item={"type": kind, "id": name, "status": "completed", **fields}
+        )
+
+    rollout.add("response_item", type="custom_tool_call", name="exec", call_id="s1", input="await work()")
+    ended("FileChange", "e1", changes={f"{project}/b.py": {"type": "add"}, f"{project}/a.py": {"type": "update"}})
+    ended("McpToolCall", "e2", server="docs", tool="find", status="failed")
+    rollout.add("response_item", type="custom_tool_call_output", call_id="s1", output="Script completed\nOutput:\n")
+    script = """await tools.exec_command({cmd: 'ls'}); await tools.exec_command({"cmd": "npm i \\"a b\\""})"""
+    rollout.add("response_item", type="custom_tool_call", name="exec", call_id="s2", input=script)
+    ended("CommandExecution", "e3", command=["bash", "-lc", "ls"], exit_code=0)
+    take_in(world, project)
+    output = [{"text": "Script failed\nOutput:\n"}, {"text": f"Script error:\n{blocked}"}]
+    rollout.add("response_item", type="custom_tool_call_output", call_id="s2", output=output)
+    ended("CommandExecution", "e4", command=["bash", "-lc", "whoami"], exit_code=0, source="user_shell")
+    rollout.tool("exec_command", {"cmd": "npm ci"}, blocked)
+    world.index()
+    assert world.rows("select tool, coalesce(command, parse_filename(file)), outcome from actions order by ts, 2") == [
+        ("apply_patch", "a.py", "ok"),
+        ("apply_patch", "b.py", "ok"),
+        ("mcp__docs__find", None, "failed"),
+        ("exec_command", "ls", "ok"),
+        ("exec_command", 'npm i "a b"', "refused"),
+        ("exec_command", "npm ci", "refused"),
+    ]
+
+
+def test_titles_come_from_the_index_beside_the_sessions(world, project):
+    rollout = Rollout(world, project).user("fix the cart")
+    for minute, title in enumerate(["Till", "Cart"]):
+        entry = {"id": rollout.id, "thread_name": title, "updated_at": f"2026-03-02T09:0{minute}:00.123456789Z"}
+        append(world.home / ".codex/session_index.jsonl", entry, entry | {"id": ident(7), "thread_name": "Other"})
+        rollout.item("assistant", "Working.")
+        take_in(world, project)
+        assert world.column("select title from threads") == [title]

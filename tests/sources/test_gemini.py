@@ -1,6 +1,7 @@
 import hashlib
 import json
 
+import pytest
 from agent_files import actions, append, gemini_session, problems, take_in
 from support import write
 
@@ -68,3 +69,66 @@ def test_a_folder_inside_the_project_is_found_from_the_paths_mentioned(world, pr
     write(world.home / ".gemini/tmp/x/chats/session-1.json", json.dumps(session))
     take_in(world, project)
     assert world.rows("select cwd, project from raw_events where role = 'user'") == [(f"{project}/web", str(project))]
+
+
+def logged(world, project, *records):
+    """Each message is a second, a type, its content and, perhaps, what was shown."""
+
+    def line(number, second, kind, content, shown=None):
+        message = {"id": f"m{number}", "timestamp": f"2026-03-02T09:00:{second:02}Z", "type": kind}
+        return message | {"content": [{"text": content}], "displayContent": shown and [{"text": shown}]}
+
+    lines = [each if isinstance(each, dict) else line(number, *each) for number, each in enumerate(records)]
+    append(
+        world.home / ".gemini/tmp/x/chats/session-1.jsonl", {"sessionId": "g", "projectHash": hashed(project)}, *lines
+    )
+    take_in(world, project)
+
+
+@pytest.mark.parametrize(
+    "summary", ["<scratchpad>Hm.</scratchpad>\n<state_snapshot>A cart.</state_snapshot>", "A cart."]
+)
+@pytest.mark.parametrize(("ending", "second"), [({"$patch": {"removeIds": ["m0", "m1"]}}, 21), ({}, 30)])
+def test_what_a_compression_writes_again_is_not_typed(world, project, summary, ending, second):
+    logged(
+        world,
+        project,
+        (1, "user", "show the cart"),
+        (9, "user", "Always answer in verse.", "/poem"),
+        (20, "user", summary),
+        (20, "gemini", "Got it. Thanks for the additional context!"),
+        (20, "user", "show the cart"),
+        (20, "user", "Always answer in verse."),
+        ending,
+        (second, "user", "now the till"),
+    )
+    assert world.typed() == ["show the cart", "now the till"]
+    assert world.rows("select kind, text from raw_events where source = 'gemini' and role != 'user'") == [
+        ("summary", "A cart.")
+    ]
+
+
+def test_a_compression_that_replaces_the_list_of_messages(world, project):
+    texts = ["<state_snapshot>A cart.</state_snapshot>", "show the cart"]
+    again = {"$set": {"messages": [{"id": text, "type": "user", "content": text} for text in texts]}}
+    logged(world, project, (1, "user", "show the cart"), again, (30, "user", "now the till"), again)
+    assert world.typed() == ["show the cart", "now the till"]
+
+
+def test_a_stop_hook_does_not_repeat_the_prompt_but_the_user_may(world, project):
+    hook = ("user", "Always lint first.", "fix the cart")
+    template = ("user", "Be brief. Task: fix the cart", "/do fix the cart")
+    logged(world, project, (1, "user", "fix the cart"), (2, *hook), (3, *hook), (9, *template))
+    assert world.column("select source_id from raw_events where role = 'user' order by ts") == ["g:m0", "g:m3"]
+
+
+def test_a_blocked_command_never_ran_and_a_wrapped_failure_is_read(world, project):
+    calls = [
+        shell("npm i", "Tool execution blocked: use pnpm", "error"),
+        shell("make", "<untrusted_context>\nOutput: error: no luck\nExit Code: 2\n</untrusted_context>"),
+    ]
+    logged(world, project, (1, "user", "build"), {"id": "r", "type": "gemini", "toolCalls": calls})
+    assert sorted(world.rows("select command, outcome, error from actions")) == [
+        ("make", "failed", "error: no luck"),
+        ("npm i", "refused", None),
+    ]

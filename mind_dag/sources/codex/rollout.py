@@ -10,7 +10,8 @@ import msgspec
 from mind_dag.core.redact import redact
 from mind_dag.sources.codex.prompts import saved_prompts, typed_prompt
 from mind_dag.sources.codex.shapes import Payload, Record, decode_record, texts_of
-from mind_dag.sources.codex.tools import Calls, command_ended
+from mind_dag.sources.codex.titles import titles_of
+from mind_dag.sources.codex.tools import Calls
 from mind_dag.sources.handed_back import INTERRUPTED, handed_back
 from mind_dag.sources.injected import is_our_request, without_slash_command
 from mind_dag.sources.items import SECOND_HAND, WITHDRAWN, Event, Item, Problem
@@ -46,6 +47,7 @@ class State(msgspec.Struct, omit_defaults=True):
     # A prompt is stored as an item, amid injected context, and then as an event. Items stand in until an event comes.
     has_events: bool = False
     stand_ins: list[str] = []
+    titled: datetime | None = None
     calls: Calls = msgspec.field(default_factory=Calls)
 
 
@@ -60,6 +62,7 @@ def read(reading: Reading) -> Iterator[Item]:
             yield from rollout.history(line, record) if record.is_history else rollout.items(line, record)
         except ValueError as error:
             yield Problem(line, str(error))
+    yield from rollout.titles(reading.path)
     reading.bookmark.state = msgspec.to_builtins(rollout.state)
 
 
@@ -74,6 +77,14 @@ class _Rollout:
         typed = without_slash_command(typed_prompt(record.text, self.saved))
         if not (typed.startswith("!") or _BARE_ANSWER.fullmatch(typed)):
             yield from thread.event(f"{thread.id}:{record.ts}:{len(record.text)}", "user", "prompt", typed)
+
+    def titles(self, path: Path) -> Iterator[Event]:
+        state = self.state
+        if state.session and state.has_events and not (state.subagent or state.ours):
+            for number, (ts, title) in enumerate(titles_of(state.session, path), 1):
+                if state.titled is None or ts > state.titled:
+                    state.titled = ts
+                    yield from Thread(state.session, "codex", ts, state.cwd, position=number).label("title", title)
 
     def items(self, line: int, record: Record) -> Iterator[Item]:
         state, payload = self.state, record.payload or record
@@ -138,9 +149,11 @@ class _Rollout:
         elif item.get("type") == "UserMessage":
             yield from self._prompt_event(thread, texts_of(item.get("content")))
         elif payload.type == "exec_command_end" and payload.call_id:
-            yield from command_ended(thread, payload.call_id, msgspec.structs.asdict(payload))
+            yield from self.state.calls.command_ended(thread, payload.call_id, msgspec.structs.asdict(payload))
         elif item.get("type") == "CommandExecution" and item.get("id"):
-            yield from command_ended(thread, str(item["id"]), item)
+            yield from self.state.calls.command_ended(thread, str(item["id"]), item)
+        elif item.get("type") in ("FileChange", "McpToolCall") and item.get("id"):
+            yield from self.state.calls.item_ended(thread, str(item["id"]), item)
         elif payload.type == "thread_name_updated" and not self.state.parent:
             yield from thread.label("title", payload.thread_name)
         elif item.get("type") == "Plan" and not self.state.subagent:

@@ -19,10 +19,18 @@ _PATCHED = re.compile(r"^\*\*\* (?:Update|Add|Delete) File: (.+)$", re.MULTILINE
 _APPLIES_PATCH = re.compile(r"(?:cd [^\n]+ && )?apply_?patch\b")
 _EXIT_CODE = re.compile(r"^(?:Exit code: |Process exited with code )(-?\d+)", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
-_NEVER_RAN = re.compile(r"[^\n]{0,120}?(?:rejected by user|aborted by user|[Rr]ejected\(|blocked by policy)|aborted$")
+_NEVER_RAN = re.compile(
+    r"[^\n]{0,120}?(?:rejected by user|aborted by user|[Rr]ejected\(|blocked by (?:policy|PreToolUse hook))|aborted$"
+)
+_TOOL_BLOCKED = re.compile(r"Tool call blocked")
 _REFUSED = re.compile(r"[^\n]{0,120}?rejected by user")
 _FAILED = re.compile(r"failed |error: |execution error|\w+ (?:verification )?failed")
 _NOTE = "user_note: "
+# The only tool of newer models. It runs JavaScript, which calls the others.
+_SCRIPT = "exec"
+_SCRIPTED = re.compile(r"""\bcmd["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\])*)\1\s*[,}]""", re.DOTALL)
+_ESCAPE, _ESCAPED = re.compile(r"\\(.)", re.DOTALL), {"n": "\n", "t": "\t"}
+_STATUSES = {"completed": Ending("ok"), "failed": Ending("failed"), "declined": Ending("refused")}
 
 
 class Call(Struct, array_like=True):
@@ -32,6 +40,8 @@ class Call(Struct, array_like=True):
     hides_status: bool = False
     # By its id, each question that it asks, with the options.
     questions: dict[str, tuple[str, dict[str, str]]] = {}
+    # Of a script, the commands that have not ended. One that is refused leaves no other trace.
+    commands: list[str] = []
 
 
 class Calls(Struct, omit_defaults=True):
@@ -39,6 +49,9 @@ class Calls(Struct, omit_defaults=True):
     open: dict[str, Call] = {}
 
     def started(self, thread: Thread, call_id: str, payload: Payload) -> Iterator[Action]:
+        if payload.name == _SCRIPT and isinstance(payload.input, str):
+            self._hold(call_id, Call(call_id, thread.cwd, _SCRIPT, commands=_commands_in(payload.input)))
+            return
         given = object_of(payload.arguments or payload.action)
         action = thread.call(call_id, payload.name or "shell", given)
         if action.tool == "write_stdin" and (polled := self.open.get(f"process {given.get('session_id')}")):
@@ -81,10 +94,38 @@ class Calls(Struct, omit_defaults=True):
         output = payload.output.get("content") if isinstance(payload.output, dict) else payload.output
         text = "\n".join(texts_of(output))
         header, _, printed = text.partition("\nOutput:\n")
-        if running := _RUNNING.search(header):
+        if call.tool == _SCRIPT and payload.type == "custom_tool_call_output":
+            yield from _script_ended(thread, call, text)
+        elif running := _RUNNING.search(header):
             self._hold(f"process {running[1]}", call)
         else:
             yield thread.outcome(call.id, _ending(text, header, printed, hidden=call.hides_status), call.cwd)
+
+    def command_ended(self, thread: Thread, call_id: str, fields: dict[str, Any]) -> Iterator[Action]:
+        """Codex's own note of a finished command, which is the only one when a script of the model's ran it."""
+        code, command = fields.get("exit_code"), command_of(fields)
+        if not isinstance(code, int) or fields.get("status") == "declined" or fields.get("source") == "user_shell":
+            return
+        for call in self.open.values():
+            if call.commands and (ended := redact(command or "")) in call.commands:
+                call.commands.remove(ended)
+        printed = "".join(texts_of(fields.get("aggregated_output")))
+        ending = shell_ending(printed, failed=code != 0, hidden=hides_status(command))
+        yield thread.call(call_id, "exec_command", fields, ending)
+
+    def item_ended(self, thread: Thread, call_id: str, item: dict[str, Any]) -> Iterator[Action]:
+        """The same for an edit or an MCP call. One that the model called directly has its rows already."""
+        if call_id in self.open:
+            return
+        ending = _STATUSES.get(str(item.get("status")))
+        if ending == Ending("failed"):
+            why = [item.get("stderr"), object_of(item.get("error")).get("message")]
+            ending = Ending("failed", shell_ending("\n".join(texts_of(why)), failed=True).error)
+        if item["type"] == "McpToolCall":
+            tool = f"mcp__{item.get('server')}__{item.get('tool')}"
+            yield thread.call(call_id, tool, object_of(item.get("arguments")), ending)
+        for number, file in enumerate(sorted(object_of(item.get("changes")))):
+            yield thread.call(f"{call_id}#{number}" if number else call_id, "apply_patch", {"path": file}, ending)
 
     def _hold(self, key: str, call: Call) -> None:
         self.open[key] = call
@@ -92,12 +133,20 @@ class Calls(Struct, omit_defaults=True):
             del self.open[next(iter(self.open))]
 
 
-def command_ended(thread: Thread, call_id: str, fields: dict[str, Any]) -> Iterator[Action]:
-    """Codex's own note of a finished command, which is the only one when a script of the model's ran it."""
-    if isinstance(code := fields.get("exit_code"), int) and fields.get("status") != "declined":
-        printed = "".join(texts_of(fields.get("aggregated_output")))
-        ending = shell_ending(printed, failed=code != 0, hidden=hides_status(command_of(fields)))
-        yield thread.call(call_id, "exec_command", fields, ending)
+def _commands_in(script: str) -> list[str]:
+    """Those that are written out whole. Redacted, since they are saved until the script ends."""
+    bodies = (found[2] for found in _SCRIPTED.finditer(script))
+    return [redact(_ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), body)) for body in bodies]
+
+
+def _script_ended(thread: Thread, call: Call, text: str) -> Iterator[Action]:
+    """What a script did has rows of its own. It gets one only when it was stopped or broke."""
+    error = text.rpartition("Script error:\n")[2] if text.startswith("Script failed") else ""
+    if _NEVER_RAN.match(error or text):
+        given = {"cmd": call.commands[0]} if call.commands and not _TOOL_BLOCKED.match(error) else {}
+        yield thread.call(call.id, "exec_command" if given else _SCRIPT, given, Ending("refused"))
+    elif error:
+        yield thread.call(call.id, _SCRIPT, {}, Ending("failed", shell_ending(error, failed=True).error))
 
 
 def _questions(given: dict[str, Any]) -> dict[str, tuple[str, dict[str, str]]]:
