@@ -74,6 +74,7 @@ class Extract(Struct, frozen=True):
     command: tuple[str, ...] = ()
     url: str = ""
     api_key_env: str = ""
+    reasoning_effort: str = ""
     exchange_dir: str = ""
     batch_tokens: Annotated[int, Meta(ge=200, le=200_000)] | None = None
     concurrency: Annotated[int, Meta(ge=1, le=32)] = 2

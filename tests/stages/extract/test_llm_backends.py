@@ -24,6 +24,7 @@ from mind_dag.stages.extract.llm import (
     open_backend,
     spent_today,
 )
+from mind_dag.stages.extract.llm.failures import Failure
 from mind_dag.stages.extract.turns import Turn
 
 KEY = "not-a-real-key"
@@ -56,6 +57,11 @@ text = f"API Error: {step['status']} {step.get('why')}" if "status" in step else
 if sys.argv[0].endswith("claude"):
     ending = "max_tokens" if step.get("cut") else "end_turn"
     text = json.dumps({"type": "result", "is_error": "status" in step, "result": text, "stop_reason": ending})
+if sys.argv[0].endswith("codex"):
+    events = [{"type": "item.completed", "item": {"type": "agent_message", "text": each}} for each in ("Hm.", text)]
+    events += [{"type": "turn.completed", "usage": {"input_tokens": 7000, "output_tokens": 50}}]
+    failed = [{"type": "turn.failed", "error": {"message": text}}]
+    text = "\\n".join(map(json.dumps, failed if "status" in step else events))
 print(text)
 sys.exit("status" in step)
 """
@@ -108,7 +114,10 @@ def handler_for(model, closing):
                     "message": {"content": step["text"]},
                     "finish_reason": "length" if step.get("cut") else "stop",
                 }
-                answer = {"choices": [choice], "usage": {"prompt_tokens": 3000, "completion_tokens": 50}}
+                answer = {
+                    "choices": [choice],
+                    "usage": {"prompt_tokens": step.get("read", 3000), "completion_tokens": 50},
+                }
             content = step.get("raw", json.dumps(answer)).encode()
             self.send_response(step.get("status", 200))
             for name, value in step.get("headers", {}).items():
@@ -217,6 +226,8 @@ def test_a_program_runs_in_an_empty_folder_with_its_tools_off(model):
         assert "@" not in call["prompt"]
     elif model.settings.backend == "codex":
         assert {"--ephemeral", "--ignore-user-config", "read-only", "features.shell_tool=false"} <= set(argv)
+        assert {"agents.enabled=false", "--json"} <= set(argv)
+        assert spent_today(model.home) == 7050
     assert installed_agents() == [name for name in ("claude", "codex") if name == model.settings.backend]
 
 
@@ -262,7 +273,7 @@ def test_a_named_key_is_sent_and_the_newer_limit_is_used_when_asked_for(model):
         ({"status": 302, "headers": {"Location": "/elsewhere"}}, 1, "redirects"),
         ({"text": "", "raw": "<html>"}, 3, "JSON"),
         ({"text": "", "raw": '{"choices": [], "content": 3}'}, 1, "extract.url"),
-        ({**GOOD, "cut": True}, 1, "cut off"),
+        ({**GOOD, "cut": True}, 2, "cut off"),
     ],
 )
 def test_server_faults(model, step, tries, message):
@@ -288,6 +299,48 @@ def test_a_server_that_reads_only_part_of_the_prompt_has_judged_nothing(model):
 def test_a_batch_that_does_not_fit_is_halved(model, step):
     answers = model.ask(step, says(), turns=MANY, batch_tokens=5000)
     assert [len(answer.judgements) for answer in answers] == [4, 4]
+
+
+@on("openai")
+@pytest.mark.parametrize(
+    ("text", "read", "whole"),
+    [
+        ("src/cart/total.py:12 ", 4096, False),
+        ("src/cart/total.py:12 ", 8190, False),
+        ("src/cart/total.py:12 ", 8000, True),
+        ("请不要修改这个文件夹里的任何东西", 3500, False),
+        ("请不要修改这个文件夹里的任何东西", 9000, True),
+        ("никогда не трогай это ", 5800, True),
+    ],
+)
+def test_the_servers_count_is_weighed_in_any_script(model, text, read, whole):
+    model.steps = [says(read=read)]
+    with contextlib.nullcontext() if whole else pytest.raises(Failure, match="context length"):
+        assert open_backend(model.settings, None).complete(text * 900, 10, threading.Event()).tokens == read + 50
+
+
+@servers
+@pytest.mark.parametrize("turns", [MANY, MANY[:1]])
+def test_after_a_cut_off_replies_get_the_most_room(model, turns):
+    answers = model.ask({**GOOD, "cut": True}, says(), turns=turns, batch_tokens=5000)
+    first, *later = (call["body"]["max_tokens"] for call in model.calls())
+    assert first < 8192 and set(later) == {8192}
+    assert not any(answer.error for answer in answers)
+
+
+@on("openai")
+def test_reasoning_effort_is_sent_only_when_set(model):
+    model.ask(GOOD)
+    model.ask(GOOD, reasoning_effort="none")
+    assert [call["body"].get("reasoning_effort", "unset") for call in model.calls()] == ["unset", "none"]
+
+
+@on("claude", "codex")
+@pytest.mark.parametrize(
+    "why", ["There's an issue with the selected model (small).", "The model `small` does not exist"]
+)
+def test_an_unknown_model_is_named_as_the_cause(model, why):
+    assert "extract.model" in model.ask({"status": 404, "why": why})[0].error
 
 
 @on("openai")

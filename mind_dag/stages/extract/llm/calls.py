@@ -51,6 +51,8 @@ class Calls(Generic[T]):
         self._stop = threading.Event()
         self._lock = threading.Lock()
         self._failures: list[Failure] = []
+        # A model that reasons needs as much room for half a batch, so after one cut-off every reply gets the most.
+        self._was_cut_off = False
 
     @property
     def limit(self) -> int:
@@ -99,10 +101,11 @@ class Calls(Generic[T]):
         if broken:
             report(Outcome(wanted, None, Failure(f"not sent after {FAILURES_IN_A_ROW} failures in a row: {broken}")))
             return
+        can_halve = halvings > 0 and len(wanted) > 1
         try:
-            values = dict(zip(batch, self._values(batch), strict=True))
+            values = dict(zip(batch, self._values(batch, can_halve=can_halve), strict=True))
         except Exception as error:
-            if isinstance(error, TooLong) and halvings and len(wanted) > 1:
+            if isinstance(error, TooLong) and can_halve:
                 for half in (wanted[: len(wanted) // 2], wanted[len(wanted) // 2 :]):
                     self._answer(half, half, halvings - 1, report)
                 return
@@ -116,9 +119,14 @@ class Calls(Generic[T]):
                 self._failures.clear()
             report(Outcome(wanted, tuple(values[line] for line in wanted), None))
 
-    def _values(self, batch: Batch) -> list[T]:
+    def _values(self, batch: Batch, *, can_halve: bool) -> list[T]:
         prompt = self._form.render(batch)
-        reply = self._reply(prompt)
+        least, most = REPLY_TOKENS
+        allowance = most if self._was_cut_off else min(max(count_tokens(prompt), least), most)
+        reply = self._reply(prompt, allowance)
+        self._was_cut_off |= reply.cut_off
+        if reply.cut_off and not can_halve and allowance < most and self._backend.capped:
+            reply = self._reply(prompt, most)
         if reply.cut_off:
             raise TooLong("the reply was cut off; lower extract.batch_tokens")
         try:
@@ -126,11 +134,11 @@ class Calls(Generic[T]):
         except BadReply as error:
             raise BadReply(f"{reply.origin}: {error}" if reply.origin else str(error)) from error
 
-    def _reply(self, prompt: str) -> Reply:
+    def _reply(self, prompt: str, allowance: int) -> Reply:
         attempt = 1
         while True:
             try:
-                return self._paid_call(prompt)
+                return self._paid_call(prompt, allowance)
             except Transient as error:
                 backoff = FIRST_PAUSE_SECONDS * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
                 pause = backoff if error.retry_after is None else error.retry_after
@@ -138,9 +146,8 @@ class Calls(Generic[T]):
                     raise
                 attempt += 1
 
-    def _paid_call(self, prompt: str) -> Reply:
+    def _paid_call(self, prompt: str, allowance: int) -> Reply:
         asked = count_tokens(prompt)
-        allowance = min(max(asked, REPLY_TOKENS[0]), REPLY_TOKENS[1])
         if not self._budget:
             return self._backend.complete(prompt, allowance, self._stop)
         # The count is an estimate, so a quarter more is held until the back end says what it used.

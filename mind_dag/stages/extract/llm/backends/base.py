@@ -20,6 +20,8 @@ class Reply(NamedTuple):
 class Backend(ABC):
     # Whether calls cost something, and so count against the budget and stop after repeated failures.
     metered = True
+    # Whether `max_tokens` is obeyed, so that a reply that was cut off may fit in more.
+    capped = True
 
     @abstractmethod
     def complete(self, prompt: str, max_tokens: int, stop: Event) -> Reply:

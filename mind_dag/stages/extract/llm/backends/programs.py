@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Iterable, Iterator
 from threading import Event
 from typing import Any
 
@@ -26,6 +27,11 @@ _CAUSES: tuple[tuple[str, type[Failure], str], ...] = (
         TooLong,
         "the prompt is too long; lower extract.batch_tokens",
     ),
+    (
+        r"issue with the selected model|model_not_found|unknown model|model\b.{0,80}(?:does not exist|not supported)",
+        Failure,
+        "it does not know the model; check extract.model",
+    ),
     (r"\b(?:429|50[0234]|529)\b|rate.?limit|overloaded", Transient, "its service is busy"),
     (r"connection|disconnected|timed out", Transient, "it could not reach its service"),
 )
@@ -37,6 +43,8 @@ def without_mentions(prompt: str) -> str:
 
 
 class Command(Backend):
+    capped = False
+
     def __init__(self, settings: Extract) -> None:
         program, *arguments = self.command_line(settings)
         found = shutil.which(os.path.expanduser(program))
@@ -71,20 +79,35 @@ class Codex(Command):
         # Settings rather than --disable, which refuses a feature that this version does not have.
         features = (
             *("shell_tool", "unified_exec", "view_image", "browser_use", "computer_use"),
-            *("apps", "plugins", "hooks", "codex_hooks", "multi_agent", "memories"),
+            *("apps", "plugins", "hooks", "multi_agent", "memories"),
             *("multi_agent_v2", "goals", "sleep_tool", "image_generation", "tool_suggest"),
         )
         overrides = [
             *(f"features.{name}=false" for name in features),
-            *('web_search="disabled"', "skills.include_instructions=false"),
+            *('web_search="disabled"', "skills.include_instructions=false", "agents.enabled=false"),
+            *("include_permissions_instructions=false", "include_environment_context=false"),
+            f'instructions="{SYSTEM_PROMPT}"',
         ]
         return [
             *("codex", "exec", "--ephemeral", "--ignore-user-config", "--skip-git-repo-check"),
-            *("--sandbox", "read-only", "--color", "never"),
+            *("--sandbox", "read-only", "--color", "never", "--json"),
             *(word for override in overrides for word in ("-c", override)),
             *(("--model", settings.model) if settings.model else ()),
             "-",
         ]
+
+    def complete(self, prompt: str, max_tokens: int, stop: Event) -> Reply:
+        finished = run_child(self._command, prompt, {}, self._seconds, stop)
+        # The last of each type. A finished item goes by its own.
+        last: dict[str, dict[str, Any]] = {}
+        for event in _objects(finished.output.split("\n")):
+            fields = event["item"] if isinstance(event.get("item"), dict) else event
+            last[str(fields.get("type"))] = fields
+        if finished.status or "turn.failed" in last:
+            raise self._failure(finished._replace(output=str(last.get("turn.failed") or last.get("error"))), prompt)
+        if not isinstance(text := last.get("agent_message", {}).get("text"), str):
+            raise BadReply("codex printed no message")
+        return Reply(text, total_tokens(last.get("turn.completed", {}).get("usage"), "input_tokens", "output_tokens"))
 
 
 class Claude(Command):
@@ -99,6 +122,8 @@ class Claude(Command):
     def complete(self, prompt: str, max_tokens: int, stop: Event) -> Reply:
         prompt = without_mentions(prompt)
         env = {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}
+        # Left alone, it tries a refused key for minutes. One more try lets it renew a login.
+        env["CLAUDE_CODE_MAX_RETRIES"] = "1"
         finished = run_child(self._command, prompt, env, self._seconds, stop)
         result = _result(finished.output)
         if finished.status or result.get("is_error"):
@@ -110,13 +135,17 @@ class Claude(Command):
 
 
 def _result(output: str) -> dict[str, Any]:
-    for text in (output, *reversed(output.split("\n"))):
+    printed = _objects((output, *reversed(output.split("\n"))))
+    return next((each for each in printed if each.get("type") == "result"), {})
+
+
+def _objects(texts: Iterable[str]) -> Iterator[dict[str, Any]]:
+    for text in texts:
         try:
             printed = json.loads(text)
         except (ValueError, RecursionError):
             continue
-        # With `verbose` in the user's settings it prints every message, the result last.
+        # With `verbose` in the user's settings Claude Code prints every message, the result last.
         last = printed[-1] if isinstance(printed, list) and printed else printed
-        if isinstance(last, dict) and last.get("type") == "result":
-            return last
-    return {}
+        if isinstance(last, dict):
+            yield last
