@@ -112,7 +112,9 @@ def for_subagent(call: Call) -> str:
     if not (index := read_index(call.home)):
         return ""
     project = project_at(index, call.cwd)
-    of_project = [i for i in read_page(call.home, index["projects"].get(project or ""))["items"] if "kind" in i]
+    page = read_page(call.home, index["projects"].get(project or ""))
+    # Whoever removed the block does not want it handed over.
+    of_project = [item for item in page["items"] if "kind" in item and page["block"]]
     of_user = [
         item
         for item in read_page(call.home, HOOK_USER_PAGE)["items"]

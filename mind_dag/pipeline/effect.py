@@ -48,7 +48,7 @@ def advice(line: Broken) -> str:
     if memory["status"] == "candidate":
         return f"Agents are not told it yet: `mind review --accept {name}`."
     if line.stopped > max(line.said_again, line.failed):
-        return f"To enforce it: `mind triggers strict {name}`. If it stops too much: `mind triggers off {name}`."
+        return f"Enforce it with `mind triggers {name} --set strict`; or, if the stops are wrong, `--set off`."
     if is_observation(memory):
         return f"Mend the cause, or put the line in the shared file: `mind review --accept {name}`."
     if memory["omitted_kind"] in (OmissionKind.STATED, OmissionKind.WRITTEN):

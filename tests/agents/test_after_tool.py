@@ -123,14 +123,18 @@ def test_lines_for_a_folder_or_a_file(world, project):
 
 
 def test_a_subagent_gets_the_rules_that_it_does_not_load(world, project):
+    commit(project, "Start")
     remember(world, project, PNPM)
     remember(world, None, "Always answer in British English.")
     world.init(project)
     given = payload(project, agent_id="a1", agent_type="general-purpose")
     said = context(world, "subagent-start", given)
     assert "British" in said and PNPM not in said
-    world.mind("block", "remove", "--all")
+    git(project, "worktree", "add", "-q", world.home / "beside")
+    given["cwd"] = str(world.home / "beside")
     assert PNPM in context(world, "subagent-start", given)
+    world.mind("block", "remove", "--all")
+    assert PNPM not in context(world, "subagent-start", given)
 
 
 def test_repeats_and_what_status_makes_of_them(world, project):
