@@ -13,6 +13,7 @@ _MODULES = (
     "indexing",
     "memories",
     "review",
+    "triggers",
     "search",
     "days",
     "mind_map",

@@ -85,6 +85,8 @@ def why(shown_id: str) -> None:
     from mind_dag.core.plurals import counted
     from mind_dag.stages.kinds import OBSERVED
     from mind_dag.stages.memory.review import entity_named, evidence_for, find_memory, find_words
+    from mind_dag.stages.memory.triggers.describing import described
+    from mind_dag.store.rows import TriggerRow, rows_of
 
     run = new_run()
     if not (memory := find_memory(run, shown_id)):
@@ -108,6 +110,8 @@ def why(shown_id: str) -> None:
     ):
         if remark:
             say(f"{label}: {remark}")
+    for trigger in rows_of(run.store.snapshot().read("triggers").filter(memory_id=memory["memory_id"]), TriggerRow):
+        say(f"Trigger: {described(trigger)}")
     evidence = evidence_for(run.store.snapshot(), memory["memory_id"])
     say("\n" + "\n".join(_cited(said.event, said.quote) for said in evidence))
     for verdict in run.verdicts:

@@ -33,6 +33,7 @@ USER_MEMORY_FILE = "memory/user/MEMORY.md"
 MINDMARK_FOLDER = "mindmark"
 HOOKS_FOLDER = "hooks"
 HOOK_PROJECTS_FOLDER = "hooks/projects"
+HOOK_TRIGGERS_FOLDER = "hooks/triggers"
 # These two are names within HOOKS_FOLDER.
 HOOK_INDEX_PAGE = "index.json"
 HOOK_USER_PAGE = "user.json"
@@ -75,6 +76,7 @@ store/manifest.json store/manifest.spare.json store/data/*-*-*.parquet store/dat
 {LEXICAL_FOLDER} {VECTORS_FOLDER} {CLUSTER_FOLDER} purges/{_ID}.json {UNFINISHED_PURGE_FILE} outbox/{_ID}.json
 hooks/index.json hooks/user.json {CAPTURE_REQUEST_FILE} hooks/projects/{_ID}.json hooks/sessions/{_ID}
 {INTERVENTIONS_FILE} {OLDER_INTERVENTIONS_FILE}
+hooks/triggers/{_ID}.json hooks/triggers/user.json
 memory/user/*.md memory/agents/*/*.md memory/workspaces/*-{_HEX * 6}/*.md mindmark/all.md mindmark/*-{_HEX * 8}.md
 backups/*-{_ID} edits/*-{_ID}.md prompts/*-extraction.md prompts/comparison.md
 prompts/consolidation.md prompts/history/*.md

@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import TEMPORARY_SUFFIX, write_atomic
-from mind_dag.core.home import HOOK_PROJECTS_FOLDER, HOOKS_FOLDER
+from mind_dag.core.home import HOOK_PROJECTS_FOLDER, HOOK_TRIGGERS_FOLDER, HOOK_USER_PAGE, HOOKS_FOLDER
 from mind_dag.publish.gate import Gate
 from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
+from mind_dag.stages.render.hook_pages.pages import stops_name
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import shard_versions
 from mind_dag.store import Snapshot
@@ -63,7 +64,11 @@ def write_own_files(run: Run, kind: str, folder: Path) -> None:
 
 def write_hook_pages(run: Run) -> None:
     write_own_files(run, HOOK_PAGES, run.home / HOOK_PROJECTS_FOLDER)
-    wanted = {run.home / HOOKS_FOLDER / page_name(project.path) for project in run.registry.projects}
-    for stale in {*(run.home / HOOK_PROJECTS_FOLDER).glob("*.json")} - wanted:
+    names = [HOOK_USER_PAGE, *(page_name(project.path) for project in run.registry.projects)]
+    wanted = {run.home / HOOKS_FOLDER / each for name in names for each in (name, stops_name(name))}
+    held = {
+        path for folder in (HOOK_PROJECTS_FOLDER, HOOK_TRIGGERS_FOLDER) for path in run.home.glob(f"{folder}/*.json")
+    }
+    for stale in held - wanted:
         with contextlib.suppress(OSError):
             stale.unlink()

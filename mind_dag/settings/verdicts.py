@@ -22,7 +22,9 @@ MAX_TEXT = 1000
 # In front of the `kind` of a verdict on an entity from notes, comments or commits, and followed by its type.
 NOTED = "noted_"
 
-Action = Literal["remember", "suggest", "accept", "edit", "forget", "pin", "unpin", "keep_both", "tag", "undo"]
+Action = Literal[
+    "remember", "suggest", "accept", "edit", "forget", "pin", "unpin", "keep_both", "tag", "undo", "trigger"
+]
 
 
 class Quote(Struct, frozen=True):
@@ -42,6 +44,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     memory_id: str = ""
     project: str | None = None
     # What it refers to: the verdict that is undone, the thread that is tagged, or the rule that is kept too.
+    # For `trigger` it is the choice: once, strict or off. With no `memory_id`, that is about every trigger.
     target: str = ""
     via: str = ""
 

@@ -372,6 +372,29 @@ class RepeatRow(_Sharded):
     active_since: datetime | None
 
 
+class Watch(TypedDict):
+    """What a trigger watches for."""
+
+    kind: str
+    pattern: str
+    before: list[str]
+    branch: str | None
+    folder: str | None
+    not_in: list[str]
+    unless: list[str]
+
+
+@_table("triggers")
+class TriggerRow(_Sharded, Watch):
+    """One command or edit that would break a memory, at which the hook stops an agent."""
+
+    memory_id: str
+    project: str | None
+    source: str
+    mode: str
+    refused: str | None
+
+
 @_table("conflicts")
 class ConflictRow(_Sharded):
     """Two memories that may repeat or contradict each other."""

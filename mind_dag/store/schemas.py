@@ -37,6 +37,7 @@ _TYPES: dict[object, _Type] = {
     bool: _Type("BOOLEAN", lambda pa: pa.bool_(), lambda pl: pl.Boolean()),
     date: _Type("DATE", lambda pa: pa.date32(), lambda pl: pl.Date()),
     datetime: _Type("TIMESTAMPTZ", lambda pa: pa.timestamp("us", "UTC"), lambda pl: pl.Datetime("us", "UTC")),
+    list[str]: _Type("VARCHAR[]", lambda pa: pa.large_list(pa.large_string()), lambda pl: pl.List(pl.String)),
     list[float]: _Type("FLOAT[]", lambda pa: pa.large_list(pa.float16()), lambda pl: pl.List(pl.Float16)),
 }
 SQL_TYPES = {kind: types.sql for kind, types in _TYPES.items()}

@@ -56,7 +56,7 @@ def held_by_verdicts(run: Run, tables: Tables) -> dict[str | None, list[Statemen
     quoted = [
         (verdict, quote.event_id, quote.quote)
         for verdict in run.verdicts
-        if not (verdict.memory_id.startswith(PROMOTED) or verdict.kind.startswith(NOTED))
+        if not (verdict.memory_id.startswith(PROMOTED) or verdict.kind.startswith(NOTED) or verdict.action == "trigger")
         for quote in verdict.said
     ]
     if not quoted:

@@ -19,8 +19,9 @@ from mind_dag.stages.render.handover.offers import offers
 from mind_dag.stages.render.hook_pages.audience import private_memories
 from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
 from mind_dag.stages.render.hook_pages.known_errors import known_errors
-from mind_dag.stages.render.hook_pages.pages import FORMAT, Index, Item, Page
+from mind_dag.stages.render.hook_pages.pages import FORMAT, Index, Item, Page, Stop, stops_name
 from mind_dag.stages.render.hook_pages.terms import EVERYDAY, terms_of
+from mind_dag.stages.render.hook_pages.trigger_pages import project_stops, user_stops
 from mind_dag.stages.render.inert import inline
 from mind_dag.stages.render.sections import rule_line
 from mind_dag.stages.run import Run
@@ -37,7 +38,7 @@ _EVERYDAY_WEIGHT = 0.25
 _LABELS = {"decision": "Decided", "learning": "Learned", "gotcha": "Gotcha", "issue": "Open issue"}
 _SOURCES = {"git": "a commit", "comments": "a code comment"}
 _SHARDS = DOCUMENT_SHARDS[HOOK_PAGES]
-_INPUTS = ("raw_events", "entities", "memories", "evidence")
+_INPUTS = ("raw_events", "entities", "memories", "evidence", "triggers")
 _ACTIVE = (pl.col("status") == "active") & pl.col("omitted").is_null()
 
 
@@ -163,7 +164,7 @@ def _user_page(snapshot: Snapshot) -> Page:
     return Page(block="", items=items)
 
 
-def _rows(run: Run, pages: Iterable[tuple[str, str | None, Page | Index]]) -> list[Row]:
+def _rows(run: Run, pages: Iterable[tuple[str, str | None, Page | Index | list[Stop]]]) -> list[Row]:
     return [
         {
             "path": str(run.home / HOOKS_FOLDER / name),
@@ -191,9 +192,14 @@ def build_pages(run: Run, tables: Tables) -> Plan:
     def build(shards: list[str]) -> Frames:
         paths = [shard.removeprefix(_SHARDS) for shard in shards if shard != _SHARDS]
         made = _project_pages(tables, paths, {path for path in paths if block_of[path] is not None}) if paths else ()
-        pages: list[tuple[str, str | None, Page | Index]] = [(page_name(path), path, page) for path, page in made]
+        pages: list[tuple[str, str | None, Page | Index | list[Stop]]] = [
+            (page_name(path), path, page) for path, page in made
+        ]
+        pages += [(stops_name(page_name(path)), path, project_stops(tables, path)) for path in paths]
         if _SHARDS in shards:
-            pages += [(HOOK_INDEX_PAGE, None, index), (HOOK_USER_PAGE, None, _user_page(tables))]
+            own = _user_page(tables)
+            pages += [(HOOK_INDEX_PAGE, None, index), (HOOK_USER_PAGE, None, own)]
+            pages.append((stops_name(HOOK_USER_PAGE), None, user_stops(tables, own)))
         return {"documents": frame_of("documents", _rows(run, pages))}
 
     of_user = tables.read("memories", [USER_SHARD], where=_ACTIVE)["text"].sort().to_list()

@@ -2,9 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
-from mind_dag.core.home import HOOK_INDEX_PAGE, HOOKS_FOLDER
+from mind_dag.core.home import HOOK_INDEX_PAGE, HOOK_TRIGGERS_FOLDER, HOOKS_FOLDER
 from mind_dag.core.repositories import normal, repository_of, within
 
 # Raise it when a hook of one version could misread the files of another.
@@ -65,6 +65,28 @@ class Page(TypedDict):
     errors: NotRequired[list[KnownError]]
 
 
+if TYPE_CHECKING:
+    from mind_dag.store.rows import Watch
+else:
+    Watch = TypedDict("Watch", {})  # noqa: UP013 (a hook has no time to import the tables' types)
+
+
+class Stop(Watch):
+    """A trigger that is in use."""
+
+    # No call without these letters bears on it.
+    word: str
+    id: str
+    line: str
+    # The user's latest words on it, where they add to the line.
+    quote: str
+    observed: bool
+    strict: bool
+    # As in `Item`, on the user's page.
+    agent: NotRequired[str | None]
+    known_in: NotRequired[list[str]]
+
+
 class Index(TypedDict):
     format: int
     mind_map: bool
@@ -89,6 +111,15 @@ def read_index(home: Path) -> Index | None:
 def read_page(home: Path, name: str | None) -> Page:
     page: Page | None = _read(home / HOOKS_FOLDER / name) if name else None
     return page or Page(block="", items=[])
+
+
+def stops_name(page: str) -> str:
+    """The name of the triggers that go with a page."""
+    return HOOK_TRIGGERS_FOLDER.removeprefix(f"{HOOKS_FOLDER}/") + "/" + page.rpartition("/")[2]
+
+
+def read_stops(home: Path, page: str) -> list[Stop]:
+    return _read(home / HOOKS_FOLDER / stops_name(page)) or []
 
 
 def project_at(index: Index, cwd: str) -> str | None:

@@ -1,0 +1,96 @@
+"""`triggers`: for each active memory, what would break it, and what the user chose to have done about that."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import polars as pl
+
+from mind_dag.settings.verdicts import Quote, Verdict
+from mind_dag.stages.extract.replies import ReplyShards, uses_model
+from mind_dag.stages.kinds import OBSERVED, PERSONAL_KINDS
+from mind_dag.stages.memory.frames import USER_SHARD
+from mind_dag.stages.memory.lines import Trigger, current_lines, stored_lines
+from mind_dag.stages.memory.promotion import PROMOTED
+from mind_dag.stages.memory.reasons import NoteKind, OmissionKind
+from mind_dag.stages.memory.review import is_observation
+from mind_dag.stages.memory.triggers.checking import History, proposed
+from mind_dag.stages.memory.triggers.wording import Wording
+from mind_dag.stages.run import Run
+from mind_dag.stages.tables import LINE_SHARDS, Frames, Plan, Tables
+from mind_dag.store.rows import MemoryRow, Watch, rows_of
+from mind_dag.store.schemas import SHARD, Row
+from mind_dag.store.transaction import frame_of
+
+# A line that an instruction file holds already is in force all the same, and is the kind that gets repeated.
+_IN_FORCE = (
+    (pl.col("status") == "active")
+    & ~pl.col("kind").is_in(PERSONAL_KINDS)
+    & pl.col("omitted_kind").ne_missing(OmissionKind.CONTRADICTED.value)
+    & pl.col("note_kind").ne_missing(NoteKind.PARTLY_WITHDRAWN.value)
+)
+
+
+def build_triggers(run: Run, tables: Tables) -> Plan:
+    choices = [verdict for verdict in run.verdicts if verdict.action == "trigger"]
+    filed = ReplyShards(tables, LINE_SHARDS)
+
+    def build(shards: list[str]) -> Frames:
+        memories = tables.read("memories", shards, where=_IN_FORCE).sort("memory_id")
+        projects = memories["project"].drop_nulls().unique().to_list()
+        lines = stored_lines(tables, projects) if projects and uses_model(run) else {}
+        by_facet = {
+            ground.facet_id: line.trigger
+            for own in lines.values()
+            for line in current_lines(own)
+            for ground in line.grounds
+            if line.trigger
+        }
+        quotes, proposals = defaultdict(set), {}
+        for said in tables.read("evidence", shards).sort("ts", "facet_id").iter_rows(named=True):
+            quotes[said["memory_id"]].add(Quote(said["event_id"], said["quote"]))
+            if said["project"] and said["facet_id"] in by_facet:
+                proposals[said["memory_id"]] = by_facet[said["facet_id"]]
+        actions = tables.read("actions", projects)
+        rows: list[Row] = []
+        for (project,), own in memories.group_by("project", maintain_order=True):
+            history = History(str(project), actions.filter(project=project)) if project else None
+            programs = history.programs() if history else set()
+            for memory in rows_of(own, MemoryRow):
+                identity = memory["memory_id"]
+                mode = _mode(memory, quotes[identity], choices)
+                place = {SHARD: project or USER_SHARD, "project": project, "memory_id": identity}
+                wording = Wording(memory["text"], memory["folder"], programs)
+                for found, source, refused in _found(memory, wording, proposals.get(identity)):
+                    # What the user confirmed in so many words stands, however often it has been broken since.
+                    vouched = source == "words" and (memory["confirmed"] or mode == "strict")
+                    if history and not (refused or vouched):
+                        refused = history.against(found, memory["last_said"])
+                    rows.append({**found, **place, "source": source, "mode": mode, "refused": refused})
+        return {"triggers": frame_of("triggers", rows)}
+
+    def basis(shard: str) -> object:
+        from_model = filed.version(shard) if uses_model(run) else None
+        return tables.versions_of(shard, "memories", "evidence", "actions"), from_model, choices
+
+    return Plan({shard: basis(shard) for shard in tables.versions("memories")}, build, tables.shard_sizes("actions"))
+
+
+def _found(memory: MemoryRow, wording: Wording, proposal: Trigger | None) -> Iterator[tuple[Watch, str, str | None]]:
+    traps = list(wording.traps())
+    own = [(each, "trap") for each in traps] or [(each, "words") for each in wording.rules()]
+    seen = set()
+    offered = proposed(proposal, wording, trap=memory["origin"] == OBSERVED) if proposal else ()
+    for each, source, refused in [*((*pair, None) for pair in own), *((w, "model", why) for w, why in offered)]:
+        if (key := (each["pattern"], each["branch"])) not in seen:
+            seen.add(key)
+            yield each, source, refused
+
+
+def _mode(memory: MemoryRow, quotes: set[Quote], choices: list[Verdict]) -> str:
+    """The latest choice that is about this memory, or about all."""
+    identity, mode = memory["memory_id"], "once"
+    for choice in choices:
+        same_level = choice.memory_id.startswith(PROMOTED) == identity.startswith(PROMOTED)
+        if choice.memory_id in ("", identity) or (same_level and not quotes.isdisjoint(choice.quotes)):
+            mode = choice.target
+    return "once" if is_observation(memory) and mode == "strict" else mode if mode in ("off", "strict") else "once"
