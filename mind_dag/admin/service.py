@@ -19,7 +19,7 @@ from mind_dag.hosts import FOLDER_VARIABLES
 from mind_dag.publish.service_file import remove_service_file, write_service_file
 
 # Where things are found. A service gets none of the shell's variables, and keys are never copied into its file.
-_VARIABLES = (*FOLDER_VARIABLES, "HF_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
+_VARIABLES = (*FOLDER_VARIABLES, "HF_HOME", "HF_HUB_CACHE", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 
 Command = tuple[str, ...]
 

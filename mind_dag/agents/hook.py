@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mind_dag.agents.call import Call
+from mind_dag.agents.claims import claim
 from mind_dag.agents.tool_use import ToolUse, tool_use
 from mind_dag.core.home import HOOKS_LOG, log_path, mind_home
 from mind_dag.hosts import CONNECTABLE
@@ -93,13 +94,19 @@ def _said(call: Call, hooks: Hooks, event: str, payload: Json) -> str:
 
     from mind_dag.agents.context import at_session_start, with_prompt
 
+    if hooks.summary_mark and call.session:
+        from mind_dag.agents.reopening import at_start, owed_opening
+
+        if event == START:
+            return at_start(call, _text(payload, "source"), hooks.summary_mark)
+        return f"{owed_opening(call, hooks.summary_mark)}\n\n{with_prompt(call, _text(payload, 'prompt'))}".strip()
     if event == START:
         return at_session_start(call, _text(payload, "source"))
     return with_prompt(call, _text(payload, "prompt"))
 
 
-def answer(home: Path, name: str, agent: str | None, content: bytes) -> str:
-    """What to print for an event and the payload that came with it."""
+def answer(home: Path, name: str, agent: str | None, content: bytes, entry: str = "") -> str:
+    """What to print for an event and its payload. `entry` tells apart the settings that may have led here."""
     if _plain(name) not in _EVENTS or (agent and agent not in CONNECTABLE):
         log(home, "hook", f"give one of {', '.join(EVENTS)}, and for --agent one of {', '.join(CONNECTABLE)}")
         return ""
@@ -108,11 +115,14 @@ def answer(home: Path, name: str, agent: str | None, content: bytes) -> str:
         log(home, event, "the input is not a JSON object")
         return ""
     caller = next((h for h in CONNECTABLE.values() if h.hooks and h.hooks.mark and h.hooks.mark in payload), None)
-    host = CONNECTABLE[agent] if agent else caller or usual
+    known = (h for h in CONNECTABLE.values() if h.hooks and h.hooks.recognises(payload))
+    host = CONNECTABLE[agent] if agent else caller or next(known, usual)
     if event == FAILURE and event not in host.events:
         event = POST_TOOL
     # An agent may also run the hooks in another's settings, as Cursor does Claude Code's.
     if not host.hooks or event not in host.events or (caller and caller is not host):
+        return ""
+    if event == COMPACT and (wanted := host.hooks.compact_trigger) and payload.get("trigger", wanted) != wanted:
         return ""
     if event in (COMPACT, END):
         from mind_dag.agents.capture import request_capture
@@ -120,6 +130,8 @@ def answer(home: Path, name: str, agent: str | None, content: bytes) -> str:
         request_capture(home)
         return ""
     payload = host.hooks.payload(payload)
+    if entry and not claim(home, _text(payload, "session_id"), entry, content):
+        return ""
     if not (text := _said(_call(home, host, payload), host.hooks, event, payload)):
         return ""
 
@@ -145,7 +157,7 @@ def run_hook(arguments: Sequence[str]) -> None:
         home = mind_home(options.get("--home"))
         if os.environ.get("MIND_INTERNAL") == "1" or not home.is_dir():
             return
-        if output := answer(home, name, options.get("--agent"), content):
+        if output := answer(home, name, options.get("--agent"), content, " ".join(arguments)):
             # Unbuffered: a pipe that closed would otherwise fail the flush at exit, and the exit status with it.
             with open(1, "wb", buffering=0, closefd=False) as stream:
                 stream.write(output.encode() + b"\n")

@@ -39,4 +39,5 @@ HOST = Host(
     ),
     hooks=Hooks("settings.json", switch=Switch("settings.json", ("disableAllHooks",), True)),
     server=Server(".claude.json", fields={"type": "stdio"}, beside_folder=True),
+    plugin=Switch("settings.json", ("enabledPlugins", "mind@mind-dag"), True),
 )

@@ -18,6 +18,7 @@ from mind_dag.hosts.record import (
     Json,
     Server,
     Switch,
+    claude_entry,
 )
 
 _FOLDER = Folder(".gemini", "GEMINI_CLI_HOME", variable_is_home=True)
@@ -73,9 +74,15 @@ HOST = Host(
         read_tools=("read_file",),
         result=_result,
         denial=lambda reason: {"decision": "deny", "reason": reason},
+        # It shows the name while a hook runs, or else the whole command.
+        entry=lambda hook, matcher: claude_entry({"name": "mind-dag"} | hook, matcher),
         second=1000,
+        summary_mark=b'"<state_snapshot>',
+        # With "auto", it calls before every request to the model.
+        compact_trigger="manual",
         kept_on_resume=False,
         switch=Switch("settings.json", ("hooksConfig", "enabled"), False),
     ),
     server=Server("settings.json"),
+    plugin=Switch("extensions/mind-dag/gemini-extension.json", ("name",), "mind-dag"),
 )

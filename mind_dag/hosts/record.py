@@ -89,11 +89,11 @@ class Instructions(NamedTuple):
 
 
 class Switch(NamedTuple):
-    """A setting, with the value that turns all hooks off."""
+    """A setting in the agent's folder, with the value that it is looked at for."""
 
     file: str
     keys: tuple[str, ...]
-    off: bool
+    value: object
 
 
 CLAUDE_EVENTS = {
@@ -160,7 +160,16 @@ class Hooks(NamedTuple):
     mark: str = ""
     # Whether a resumed session still has what hooks added to it.
     kept_on_resume: bool = True
+    # Given a payload that came with no `--agent`: whether this agent sent it.
+    recognises: Callable[[Json], bool] = lambda payload: False
+    # If the agent calls no hook after compaction: what a summary begins with in its transcript.
+    summary_mark: bytes = b""
+    # The one `trigger` of `COMPACT` that means a compaction, if the others do not.
+    compact_trigger: str = ""
+    # What turns all hooks off.
     switch: Switch | None = None
+    # If hooks run only once trusted: the TOML file that records it, by each hook's position.
+    trust_file: str = ""
 
     def matcher(self, event: str) -> str:
         """Each call of a hook starts Python, so it is set only for what it can speak about."""
@@ -169,7 +178,7 @@ class Hooks(NamedTuple):
             POST_TOOL: self.shell_tools + self.edit_tools + self.read_tools,
             FAILURE: self.shell_tools,
         }
-        return "|".join(tools.get(event, ()))
+        return self.compact_trigger if event == COMPACT else "|".join(tools.get(event, ()))
 
 
 class Server(NamedTuple):
@@ -199,6 +208,8 @@ class Host(NamedTuple):
     server: Server | None = None
     # What the user has still to do after `mind connect`.
     afterwards: str = ""
+    # What shows that our plugin is installed, which does the work of `mind connect`.
+    plugin: Switch | None = None
 
     @property
     def events(self) -> dict[str, str]:

@@ -11,35 +11,40 @@ from mind_dag.core.home import HOOKS_LOG, log_path
 from mind_dag.hosts import HOSTS
 from mind_dag.hosts.record import Host
 from mind_dag.publish.agent_settings import wiring
+from mind_dag.publish.agent_settings.entries import Entry
 
 _RECENT = timedelta(days=1)
 
 
-def _switched_off(host: Host) -> Finding | None:
-    if not (host.hooks and host.hooks.switch):
-        return None
-    file, keys, off = host.hooks.switch
-    value: object = wiring.settings_of(host.folder.path / file)
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    remedy = f"Remove {'.'.join(keys)} from {host.folder.path / file}."
-    return warning(f"{host.title} has its hooks turned off", remedy) if value is off else None
+def _held_back(host: Host, entries: list[Entry]) -> Finding | None:
+    """Why hooks that are in place would not run."""
+    if host.hooks and (switch := host.hooks.switch) and wiring.is_set(host, switch):
+        remedy = f"Remove {'.'.join(switch.keys)} from {host.folder.path / switch.file}."
+        return warning(f"{host.title} has its hooks turned off", remedy)
+    if events := wiring.untrusted(host, entries):
+        return warning(f"{host.title} skips hooks that are not trusted: {', '.join(events)}", host.afterwards)
+    return None
 
 
 def _examined(subject: Subject, host: Host) -> Finding:
     again = f"Run `mind connect {host.name}`."
     entries = wiring.wired(subject.home, host.name)
+    if gone := [entry.words[0] for entry in entries if not shutil.which(entry.words[0])]:
+        return failure(f"{host.title} is set to run {gone[0]}, which is not there", again)
+    if wiring.is_set(host, host.plugin):
+        if not shutil.which("mind"):
+            return failure(f"{host.title}'s plugin runs `mind`, which is not on PATH", "Add its folder to PATH.")
+        both = ", and by `mind connect`, which it does not need" * bool(entries)
+        return _held_back(host, entries) or ok(f"{host.title} is connected by the plugin{both}")
     if not entries:
         if host.name in wiring.connections(subject.home):
             return warning(f"{host.title} was connected, but its settings no longer say so", again)
         return ok(f"{host.title} is not connected; `mind connect {host.name}` adds hooks and search")
-    if gone := [entry.words[0] for entry in entries if not shutil.which(entry.words[0])]:
-        return failure(f"{host.title} is set to run {gone[0]}, which is not there", again)
     present = {entry.event for entry in entries}
     if missing := [event for event in wiring.expected(host) if event not in present]:
         names = ", ".join(f"the {event} hook" if event else "the MCP server" for event in missing)
         return warning(f"{host.title} lacks {names}", again)
-    return _switched_off(host) or ok(f"{host.title} is connected")
+    return _held_back(host, entries) or ok(f"{host.title} is connected")
 
 
 def connections(subject: Subject) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from msgspec import Struct
 from mind_dag.core.bundled import PYTHON
 from mind_dag.core.errors import MindError
 from mind_dag.hosts import CONNECTABLE, FOLDER_VARIABLES
-from mind_dag.hosts.record import END, Hooks, Server
+from mind_dag.hosts.record import COMPACT, END, Hooks, Server
 from mind_dag.publish.agent_settings import toml_text
 from mind_dag.publish.agent_settings.json_text import JsonText, Place
 
@@ -22,7 +22,7 @@ _SERVER_GROUPS = sorted({host.server.group for host in CONNECTABLE.values() if h
 # Codex allows no more than 3 s at the end of a session.
 _TIMEOUT_SECONDS, _END_SECONDS = 10, 3
 # Agents pass few of their variables on to a server.
-_VARIABLES = (*FOLDER_VARIABLES, "HF_HOME")
+_VARIABLES = (*FOLDER_VARIABLES, "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")
 
 
 class Before(Struct, omit_defaults=True):
@@ -55,6 +55,11 @@ def _hook_command(home: Path, agent: str, event: str) -> str:
     if sys.platform == "win32":  # the one spelling that both cmd and Git Bash take
         return " ".join(f'"{word}"' if " " in word else word for word in (word.replace("\\", "/") for word in words))
     return shlex.join(words)
+
+
+def hook_entry(hooks: Hooks, event: str, command: str) -> dict[str, Any]:
+    timeout = (_END_SECONDS if event == END else _TIMEOUT_SECONDS) * hooks.second
+    return hooks.entry({"command": command, "timeout": timeout}, hooks.matcher(event))
 
 
 def server_entry(home: Path, server: Server, personal: bool) -> dict[str, Any]:
@@ -146,9 +151,11 @@ def with_hooks(text: str, home: Path, agent: str, hooks: Hooks, before: Before) 
             # Whatever else the user has set on the entry stays.
             if document.get((*held[0].place, "command")) != command:
                 document.replace((*held[0].place, "command"), command)
+            group = document.get(place := held[0].place[:-2])
+            if event == COMPACT and hooks.compact_trigger and list(group) == ["hooks"] and len(group["hooks"]) == 1:
+                document.append(place, hooks.compact_trigger, "matcher")
             continue
-        hook = {"command": command, "timeout": (_END_SECONDS if event == END else _TIMEOUT_SECONDS) * hooks.second}
-        _add(document, ("hooks", name), None, hooks.entry(hook, hooks.matcher(event)), before)
+        _add(document, ("hooks", name), None, hook_entry(hooks, event, command), before)
     return document.text
 
 

@@ -3,9 +3,10 @@
 import contextlib
 import functools
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -13,7 +14,7 @@ from mind_dag.core.errors import MindError
 from mind_dag.core.files import encoding_of, write_atomic
 from mind_dag.core.home import BACKUPS_FOLDER, CONNECTIONS_FILE
 from mind_dag.hosts import CONNECTABLE, HOSTS
-from mind_dag.hosts.record import Host
+from mind_dag.hosts.record import Host, Switch
 from mind_dag.publish.agent_settings import entries
 from mind_dag.publish.agent_settings.entries import Before, Entry
 from mind_dag.publish.safe_write import edit_file
@@ -63,6 +64,20 @@ def settings_of(path: Path) -> dict[str, object]:
     return examine(path, lambda content: entries.settings_in(path, _decoded(content)))
 
 
+def _setting(path: Path, *keys: str | int) -> Any:
+    value: Any = settings_of(path)
+    for key in keys:
+        try:
+            value = value[key]
+        except (LookupError, TypeError):
+            return None
+    return value
+
+
+def is_set(host: Host, switch: Switch | None) -> bool:
+    return switch is not None and _setting(host.folder.path / switch.file, *switch.keys) == switch.value
+
+
 def _entries_of(path: Path) -> list[Entry]:
     return examine(path, lambda content: entries.entries_in(path, _decoded(content)))
 
@@ -80,9 +95,32 @@ def wired(home: Path, agent: str) -> list[Entry]:
     return [entry for path in _paths(HOSTS[agent]) for entry in _entries_of(path) if entry.serves(home)]
 
 
+def untrusted(host: Host, ours: list[Entry]) -> list[str]:
+    """The events for which the user has trusted no hook of ours, in the settings or in the plugin."""
+    if not (host.hooks and host.hooks.trust_file and host.hooks_path):
+        return []
+    states = _setting(host.folder.path / host.hooks.trust_file, "hooks", "state")
+    trusted = [
+        key
+        for key, state in (states.items() if isinstance(states, dict) else ())
+        if isinstance(state, dict) and state.get("trusted_hash") and state.get("enabled", True)
+    ]
+    plugin = host.plugin.keys[1] if host.plugin and is_set(host, host.plugin) else None
+    files = host.hooks_path, os.path.realpath(host.hooks_path)
+
+    def runs(event: str) -> bool:
+        name = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+        keys = {f"{file}:{name}:{e.place[2]}:{e.place[-1]}" for e in ours if e.event == event for file in files}
+        return any(key in keys or (key.startswith(f"{plugin}:") and f":{name}:" in key) for key in trusted)
+
+    return [event for event in host.events.values() if not runs(event)]
+
+
 def connected(home: Path, agent: str) -> bool:
     """Whether every hook and the server are in place, and would run."""
     try:
+        if is_set(HOSTS[agent], HOSTS[agent].plugin):
+            return True
         events = {entry.event for entry in wired(home, agent) if os.path.exists(entry.words[0])}
     except MindError:
         return False
@@ -144,6 +182,13 @@ def _mentions_us(content: bytes | None) -> bool:
     return b"mind_dag" in (content or b"").replace(b"\0", b"")
 
 
+def _moves_others(home: Path, path: Path) -> bool:
+    """Whether taking our hooks out changes the position of anyone else's."""
+    ours = [entry.place for entry in _entries_of(path) if entry.event and entry.serves(home)]
+    following = ((*place[:-1], int(place[-1]) + 1) for held in ours for place in (held, held[:3]))
+    return any(_setting(path, *place) for place in following)
+
+
 def disconnect(home: Path, agent: str) -> tuple[list[str], list[str]]:
     """What was done, and what could not be. One broken file does not keep our entries in the other."""
     host, done, faults = HOSTS[agent], [], []
@@ -154,12 +199,21 @@ def disconnect(home: Path, agent: str) -> tuple[list[str], list[str]]:
         edit = functools.partial(_removed, home, path, files.get(str(path), Before()))
         try:
             if examine(path, _mentions_us) and any(entry.serves(home) for entry in _entries_of(path)):
+                loses_trust = host.hooks and host.hooks.trust_file and _moves_others(home, path)
                 _edit(home, path, edit)
                 done.append(f"{host.title}: removed from {path}")
+                if loses_trust:
+                    done.append(
+                        f"{host.title} trusts a hook by its position, and yours have moved up. "
+                        "They will not run until you trust them again: type /hooks there."
+                    )
             if files.pop(str(path), Before()).created_folder:
                 with contextlib.suppress(OSError):
                     path.parent.rmdir()
         except MindError as error:
             faults.append(str(error))
     _save(home, {name: kept for name, kept in held.items() if kept})
+    with contextlib.suppress(MindError):
+        if is_set(host, host.plugin):
+            done.append(f"{host.title} still has the mind-dag plugin, which only it can remove.")
     return done, faults
