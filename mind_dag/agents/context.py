@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from mind_dag.agents.call import Call
+from mind_dag.agents.handing_over import handover, without_handover
 from mind_dag.agents.loaded import has_block, loaded_files
 from mind_dag.agents.session_log import SessionLog
 from mind_dag.agents.wrapping import WRAPPING
@@ -78,7 +79,7 @@ def at_session_start(call: Call, source: str) -> str:
 
     block = ""
     if project and _BLOCK not in sent and not has_block(files, project, call.cwd):
-        block = _rules_only(page["block"]) if pressure in _USER_BYTES else page["block"]
+        block = _rules_only(page["block"]) if pressure in _USER_BYTES else without_handover(page["block"])
         sent.add([_BLOCK] if block else [])
     _note_present(sent, [*page["items"], *own], [block, *files.values()])
     observed = [item for item in page["items"] if item.get("origin") == "observed"]
@@ -88,6 +89,7 @@ def at_session_start(call: Call, source: str) -> str:
         block and f"{_ABOUT_THE_PROJECT}\n\n{block}",
         _listed(_OVERFLOW, overflow, sent, 0 if pressure in _USER_BYTES else _OVERFLOW_BYTES),
         _listed(_OBSERVATIONS, observed, sent, _USER_BYTES.get(pressure, _OBSERVATION_BYTES)),
+        "" if pressure in _USER_BYTES else handover(call, project, page, source, sent, files.values()),
     ]
     if index["mind_map"] and _MAP not in sent:
         from mind_dag.stages.render.mindmark.stored import map_for

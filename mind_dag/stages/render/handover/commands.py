@@ -7,7 +7,7 @@ from mind_dag.stages.extract.habits.shell import Command, bare_commands, command
 from mind_dag.stages.render.handover.prose import sayable
 from mind_dag.store.schemas import Row
 
-_GIT = re.compile(r"(?:\S+ )??(?:git(?: -[Cc] \S+)*|gh) (.*)", re.DOTALL)
+_GIT = re.compile(r"(?:\w+=\S* |rtk |env |command )*(?:git(?: -[Cc] \S+)*|gh) (.*)", re.DOTALL)
 _SUBJECT = re.compile(r"""\bcommit\b[^\n]*?(?:<<-?\s*['"]?\w+[^\n]*\n\s*(.+)|\s-\w*m\s*(?:"([^"\n]+)|'([^'\n]+)))""")
 _HEREDOC_SUBJECT = re.compile(r"""\bcommit\b[^\n]*<<-?\s*['"]?\w+[^\n]*\n\s*(.+)""")
 _HOUSEKEEPING = re.compile(r"(?:rtk )?(?:git|gh|rm|cp|mv|mkdir|kill|pkill|open|ls|grep|find|cat|read)\b|.* -[ce] ")
