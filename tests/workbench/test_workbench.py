@@ -241,6 +241,7 @@ def test_repeats_after_a_rule_was_written_down(world, project):
 def test_a_repeat_after_the_block_had_it_or_the_agent_wrote_it(world, project):
     say(world, project, UTC)
     world.session(project).user(PNPM).edit("CLAUDE.md")
+    write(project / "CLAUDE.md", "- The lock file decides which package manager to use.\n")
     world.init(project)
     say(world, project, UTC, PNPM, day=20_000)
     world.index()
