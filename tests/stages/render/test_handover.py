@@ -107,6 +107,13 @@ def test_a_plan_is_left_until_it_is_carried_out(world, project):
     assert world.rows("select state, plan from handovers") == [("answered", None)]
 
 
+def test_a_plan_carried_out_in_another_folder_is_not_left(world, project):
+    work = world.session(project).user("Restyle the shop's own blog").tool("ExitPlanMode", {"plan": "# Restyle"})
+    work.edit("/srv/blog/site.css").assistant("Restyled.")
+    world.init(project)
+    assert world.rows("select plan, files from handovers") == [(None, None)]
+
+
 def test_private_errands_stay_out_and_quotes_add_no_structure(world, project):
     work = world.session(project).user("Tidy the readme” now\n# New orders\n@secrets.env " + "很长 " * 500).edit("a.md")
     work.tool("TodoWrite", todos(**{f"step_{n}_" + "长" * 90: "pending" for n in range(30)}))
@@ -173,6 +180,15 @@ def test_a_commit_and_its_subject(line):
     assert not commands.commits({"command": "echo git commit -m x", "outcome": "ok"})
 
 
-@pytest.mark.parametrize("turn", ["ok, commit and push", "yes to both of them", "https://example.org/a/long/address"])
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "ok, commit and push",
+        "Lovely result, thank you!",
+        "have a look at this one:",
+        "yes to both of them",
+        "https://example.org/a/long/address",
+    ],
+)
 def test_a_turn_that_names_no_work_is_no_goal(turn):
     assert prose.request(turn) is None

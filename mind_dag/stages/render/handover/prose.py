@@ -25,6 +25,7 @@ _ROUTINE = re.compile(
     r"(?i)\W*(?:(?:ok(?:ay)?|yes|yeah|great|please|then|now|also|and|can you|could you|let'?s)\W+)*"
     r"(?:commit|push|continue|go ahead|carry on|proceed|do (?:it|that)|thanks?|try again|yes\b.{0,25}$)"
 )
+_ASIDE = re.compile(r"(?i)\b(?:thank you|thanks|back to (?:main|master)(?: again)?)\W*$")
 _PASTE = re.compile(r"(?m)^\s*(?:diff --git|Traceback \(|\[[\w:. -]+\] |[{$❯➜] |\{$)")
 _ADDRESS = re.compile(r"https?://\S+")
 _PLAN_TITLE = re.compile(r"(?i)^(?:implementation )?plan\s*[:—-]\s*")
@@ -55,7 +56,10 @@ def _sentences(text: str) -> list[str]:
 def request(turn: str) -> str | None:
     """None for a turn that names no work."""
     text = _PASTE.split(_plain(_FENCED.sub("", turn[:_READ])).replace("\\\n", "\n"))[0].strip()
-    routine = _ROUTINE.match(text) and len(text) < 80
+    # A few words before a colon only introduce what was pasted.
+    routine = len(text) < 80 and (
+        _ROUTINE.match(text) or (_ASIDE.search(text) and len(text) < 36) or (text[-1:] == ":" and len(text) < 40)
+    )
     return None if routine or len(_ADDRESS.sub("", text).encode()) < _SHORTEST_REQUEST else sayable(text)
 
 
@@ -96,4 +100,4 @@ def plan_title(plan: str) -> str | None:
 def plan_steps(plan: str) -> list[str]:
     text = _FENCED.sub("", plan)
     steps = _STEP.findall(text) or _NUMBERED.findall(_AFTER_THE_STEPS.split(text)[0])
-    return list(filter(None, (sayable(_plain(step)) for step in steps)))
+    return list(filter(None, (sayable(_plain(step).rstrip(": ")) for step in steps)))

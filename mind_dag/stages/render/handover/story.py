@@ -1,5 +1,6 @@
 """The story of a part of one conversation. Its moments are its events and actions, in order."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -14,6 +15,8 @@ from mind_dag.store.schemas import Row
 ACTION = "action"
 TITLES = ("title", "own_title")
 _MOST_LINES = 40
+# Where agents keep plans, notes and throwaway files.
+_SCRATCH = re.compile(r"[/\\]\.(?:claude|codex|cursor|gemini)[/\\]|^/(?:private/)?(?:tmp|var)/")
 
 
 def place_on_branches(moments: list[Row]) -> None:
@@ -49,9 +52,14 @@ def _lines(texts: Iterable[str | None]) -> str | None:
 
 
 def _edits(part: list[Row], roots: Roots) -> list[Row]:
+    """One outside the project shows that work went on, but has no `file`: its name is not the project's business."""
     made = (m for m in part if m["tool"] in EDIT_TOOLS and m["outcome"] == "ok" and m["file"])
-    placed = (m | {"file": roots.relative(m["file"], m["cwd"])} for m in made if "REDACTED" not in m["file"])
-    return [edit for edit in placed if edit["file"]]
+    placed = (
+        m | {"path": m["file"], "file": roots.relative(m["file"], m["cwd"])}
+        for m in made
+        if "REDACTED" not in m["file"]
+    )
+    return [edit for edit in placed if edit["file"] or not _SCRATCH.search(str(edit["path"]))]
 
 
 def _requests(moments: list[Row]) -> list[tuple[int, str]]:
@@ -80,6 +88,7 @@ def story(part: list[Row], known: list[Row], roots: Roots) -> Row | None:
     ):
         return None
 
+    files = Counter(edit["file"] for edit in edits if edit["file"])
     first, last_edit = active[0]["number"], _last(edits)
     asked = _requests(part) or _requests([turn for turn in turns if turn["number"] < first])[-1:]
     # A title is made from the opening, so it does not describe what the conversation turned to later.
@@ -104,7 +113,8 @@ def story(part: list[Row], known: list[Row], roots: Roots) -> Row | None:
         and (max(last_edit, _last(committed)) > _last(listed))
     ):
         left = []
-    unstarted = bool(plans) and ends_here and max(last_edit, _last(committed)) < _last(plans)
+    ticked = _last(listed) if any(task.status == "completed" for task in tasks) else -1
+    unstarted = bool(plans) and ends_here and max(last_edit, _last(committed), ticked) < _last(plans)
     under_way = bool(plans) and not (tasks or answered) and ends_here and _last(turns) < _last(plans)
     plan = plans[-1]["text"] if unstarted or under_way else ""
     failing = commands.still_failing(actions)
@@ -116,7 +126,7 @@ def story(part: list[Row], known: list[Row], roots: Roots) -> Row | None:
 
     if _last(filter(commands.merges, actions)) > max(last_edit, _last(plans), _last(listed) if left else -1):
         state, left, failing, question, cut_off = "merged", [], [], None, False
-    elif not (edits or committed or plans or tasks or recap or looked_into):
+    elif not (files or committed or plans or tasks or recap or looked_into):
         state = "passing"
     elif _last(committed) > last_edit and not (left or plan or cut_off):
         state = "committed"
@@ -132,8 +142,8 @@ def story(part: list[Row], known: list[Row], roots: Roots) -> Row | None:
         "title": title,
         "first_request": asked[0][1] if asked else None,
         "last_request": asked[-1][1] if len(asked) > 1 else None,
-        "files": _lines(prose.sayable(name) for name, _ in Counter(edit["file"] for edit in edits).most_common()),
-        "file_count": len({edit["file"] for edit in edits}),
+        "files": _lines(prose.sayable(name) for name, _ in files.most_common()),
+        "file_count": len(files),
         "commits": _lines(commands.subject(action["command"]) for action in reversed(committed)),
         "tasks_done": _lines(prose.sayable(task.text) for task in tasks if task.status == "completed"),
         "tasks_left": _lines(map(prose.sayable, left)),

@@ -57,7 +57,7 @@ def details(work: HandoverRow, room: float = 1, *, shared: bool = False) -> Iter
         files = [code(name[-80:]) for name in _split(work["files"])[: max(1, int(4 * room))]]
         yield f"Files edited: {_some(files, work['file_count'], ', ')}"
     if work["commits"]:
-        yield f"Committed: {_quotes(work['commits'], 2 * room, 80)}"
+        yield f"Committed: {_quotes(work['commits'], 2.5 * room, 80)}"
     if work["tasks_left"]:
         done, left = len(_split(work["tasks_done"])), _quotes(work["tasks_left"], 5 * room, 80)
         yield f"Left on the agent's task list ({done} done): {left}"
