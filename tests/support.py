@@ -145,5 +145,7 @@ class World:
         return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in files}
 
 
-def block(project, name="CLAUDE.md"):
-    return (project / name).read_text()
+def block(project, name=None):
+    """One file, or all that Claude Code loads: the shared file and then the private one."""
+    present = [each for each in ("CLAUDE.md", "CLAUDE.local.md") if (project / each).exists()]
+    return "".join((project / each).read_text() for each in ([name] if name else present or ["CLAUDE.md"]))

@@ -28,6 +28,7 @@ from mind_dag.stages.ingest import ignoring
 from mind_dag.stages.ingest.purging import without_purged
 from mind_dag.stages.ingest.shards import record_shard
 from mind_dag.stages.ingest.sink import redacted
+from mind_dag.stages.render.block_inputs import PRIVATE_FILE
 from mind_dag.stages.run import Run
 from mind_dag.store import Transaction
 from mind_dag.store.schemas import SHARD, Row, polars_schema
@@ -163,7 +164,9 @@ def _has_block(project: str, targets: tuple[str, ...]) -> bool:
     """An export alone is no permission to write into a folder. A block that is there already is."""
     with contextlib.suppress(OSError, MindError):
         files = [Path(project, target) for target in targets]
-        return bool(files) and all(file.is_file() and markers.read_block(file.read_bytes()) for file in files)
+        # With no lasting line yet, only the private file has a block.
+        groups = (files, [Path(project, PRIVATE_FILE)]) if files else ()
+        return any(all(file.is_file() and markers.read_block(file.read_bytes()) for file in each) for each in groups)
     return False
 
 

@@ -10,7 +10,7 @@ from mind_dag.core.files import write_atomic
 from mind_dag.core.home import CONFIG_FILE, default_home
 from mind_dag.core.repositories import absolute, repository_of
 from mind_dag.pipeline.running import index
-from mind_dag.publish.targets import default_target
+from mind_dag.publish.targets import default_targets
 from mind_dag.settings.registry import Project, Registry, Source, edit_registry
 from mind_dag.stages.run import Reporter, Run
 
@@ -30,11 +30,21 @@ def project_root(path: Path | None) -> str:
 
 def register(registry: Registry, root: str) -> Project:
     if not (project := registry.project(root)):
-        project = Project(root, targets=(default_target(Path(root)),))
+        project = Project(root, targets=default_targets(Path(root)))
         registry.projects.append(project)
         registry.aliases.pop(root, None)
     project.write_block = True
     return project
+
+
+def choose_targets(run: Run, roots: list[str]) -> None:
+    """For projects that were just registered, now that their history says which agents are in use."""
+    typed = run.store.snapshot().read("raw_events", roots, columns=["project", "role", "source"]).filter(role="user")
+    with edit_registry(run.home) as registry:
+        for project in registry.projects:
+            if project.path in roots:
+                agents = set(typed.filter(project=project.path)["source"])
+                project.targets = default_targets(Path(project.path), agents)
 
 
 def run_demo(folder: Path, reporter: Reporter | None = None) -> Run:

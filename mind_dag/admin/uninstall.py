@@ -24,6 +24,7 @@ from mind_dag.publish.feedback import remove_feedback
 from mind_dag.publish.stray_blocks import remove_stray_blocks
 from mind_dag.settings.outbox import deliver
 from mind_dag.settings.registry import edit_registry, load_registry
+from mind_dag.stages.render.block_inputs import PRIVATE_FILE
 from mind_dag.stages.run import Reporter, Run
 from mind_dag.store import Store
 
@@ -81,11 +82,20 @@ def _take_out_the_rest(home: Path) -> Iterator[str]:
     return (f"Removed the block from {path}" for path in remove_stray_blocks(home))
 
 
+def _name_the_missing(home: Path) -> Iterator[str]:
+    for project in load_registry(home).projects:
+        if not Path(project.path).is_dir():
+            yield (
+                f"{project.path} was not found. If it was moved, its blocks are still there: delete the lines from "
+                f"MIND:CONTEXT to MIND:END in {', '.join(dict.fromkeys((*project.targets, PRIVATE_FILE)))}."
+            )
+
+
 def uninstall(home: Path, *, delete_store: bool, say: Callable[[str], None]) -> None:
     """Every step is tried. The store is deleted only if all of them worked, since it says what is left to do."""
     steps: list[Callable[[Path], Iterator[str]]] = [functools.partial(_disconnect, agent=name) for name in CONNECTABLE]
     faults: list[str] = []
-    for step in (*steps, _stop, _take_out_recorded, _take_out_the_rest):
+    for step in (*steps, _stop, _take_out_recorded, _take_out_the_rest, _name_the_missing):
         try:
             for line in step(home):
                 say(line)

@@ -1,15 +1,17 @@
 """What the hooks say: at the start of a session, and with a prompt."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from mind_dag.agents.call import Call
-from mind_dag.agents.handing_over import handover, without_handover
-from mind_dag.agents.loaded import has_block, loaded_files
+from mind_dag.agents.handing_over import handover
+from mind_dag.agents.loaded import blocks_in, loaded_files
 from mind_dag.agents.session_log import SessionLog
 from mind_dag.agents.wrapping import WRAPPING
 from mind_dag.core.home import HOOK_USER_PAGE
-from mind_dag.stages.render.headings import Section, section_texts
-from mind_dag.stages.render.hook_pages.pages import Item, project_at, read_index, read_page
+from mind_dag.stages.render import block_text
+from mind_dag.stages.render.headings import Section
+from mind_dag.stages.render.hook_pages.pages import Item, Page, project_at, read_index, read_page
 
 # Claude Code moves anything over 10,000 characters to a file, and Codex anything over about as many bytes.
 MAX_BYTES = 9_500 - WRAPPING
@@ -58,8 +60,21 @@ def _listed(heading: str, items: Iterable[Item], sent: SessionLog, budget: int) 
     return "" if text == heading else text
 
 
-def _rules_only(block: str) -> str:
-    return section_texts(block).get(Section.RULES, "")
+def _lacking(page: Page, files: dict[Path, str], project: str, cwd: str, *, rules_only: bool) -> str:
+    """What the agent's own files lack or have wrong, as in a worktree, on an old branch, or with no private file."""
+    there = block_text.joined(*map(block_text.lines_of, blocks_in(files, project, cwd)))
+    present, retired = block_text.keys_in(there), set(map(block_text.key_of, page.get("retired", ())))
+    lines = block_text.without(block_text.lines_of(page["block"]), present)
+    # These follow: the observations within a budget of their own, and the handover for this branch.
+    lines |= {Section.OBSERVED: [], Section.CONTINUE: []}
+    withdrawn = retired - block_text.keys_in({Section.WITHDRAWN: there.get(Section.WITHDRAWN, [])})
+    lines[Section.WITHDRAWN] = [
+        line for each in there.values() for line in each if block_text.key_of(line) in withdrawn
+    ]
+    if rules_only:
+        return block_text.text_of_lines({title: lines.get(title, []) for title in (Section.RULES, Section.WITHDRAWN)})
+    remarks = [remark for remark in block_text.remarks_of(page["block"]) if remark not in "".join(files.values())]
+    return block_text.text_of_lines(lines, remarks)
 
 
 def at_session_start(call: Call, source: str) -> str:
@@ -78,8 +93,8 @@ def at_session_start(call: Call, source: str) -> str:
     pressure = _pressure(call)
 
     block = ""
-    if project and _BLOCK not in sent and not has_block(files, project, call.cwd):
-        block = _rules_only(page["block"]) if pressure in _USER_BYTES else without_handover(page["block"])
+    if project and _BLOCK not in sent:
+        block = _lacking(page, files, project, call.cwd, rules_only=pressure in _USER_BYTES)
         sent.add([_BLOCK] if block else [])
     _note_present(sent, [*page["items"], *own], [block, *files.values()])
     observed = [item for item in page["items"] if item.get("origin") == "observed"]

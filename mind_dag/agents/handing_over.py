@@ -11,12 +11,6 @@ from mind_dag.stages.render.hook_pages.pages import Page
 _SENT = "\0handover"
 
 
-def without_handover(block: str) -> str:
-    """A block's own is that of the latest work, on whichever branch."""
-    section = section_texts(block).get(Section.CONTINUE)
-    return "\n\n".join(part for part in block.split("\n\n") if part != section)
-
-
 def handover(call: Call, project: str | None, page: Page, source: str, sent: SessionLog, loaded: Iterable[str]) -> str:
     if not project or _SENT in sent:
         return ""

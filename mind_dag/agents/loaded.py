@@ -8,7 +8,7 @@ from mind_dag.core.repositories import checkout_of
 from mind_dag.hosts.loading import Loader
 from mind_dag.hosts.record import Host
 
-_BLOCK = re.compile(r"^ {0,3}<!-- MIND:CONTEXT\b", re.MULTILINE)
+_BLOCK = re.compile(r"^ {0,3}<!-- MIND:CONTEXT\b[^\n]*\n(.*?)(?:^ {0,3}<!-- MIND:END|\Z)", re.MULTILINE | re.DOTALL)
 
 
 def loaded_files(host: Host, cwd: str) -> dict[Path, str]:
@@ -19,7 +19,8 @@ def loaded_files(host: Host, cwd: str) -> dict[Path, str]:
     return texts
 
 
-def has_block(files: dict[Path, str], project: str, cwd: str) -> bool:
+def blocks_in(files: dict[Path, str], project: str, cwd: str) -> list[str]:
     """A block in a folder above both the project and this checkout of it is another project's."""
     roots = [Path(project), checkout_of(cwd) or Path(project)]
-    return any(_BLOCK.search(text) and any(map(path.is_relative_to, roots)) for path, text in files.items())
+    own = (text for path, text in files.items() if any(map(path.is_relative_to, roots)))
+    return [block for text in own for block in _BLOCK.findall(text)]

@@ -14,8 +14,15 @@ if TYPE_CHECKING:
 
 
 def blocks_of(run: Run) -> dict[str, str]:
-    blocks = run.store.snapshot().read("documents").filter(kind="claude_md").sort("path")
-    return dict(blocks.select("project", "content").iter_rows())
+    """All that each project's agents are told, whichever file holds it."""
+    import polars as pl
+
+    from mind_dag.stages.render.block_text import whole
+
+    blocks = run.store.snapshot().read("documents", where=pl.col("kind").is_in(["claude_md", "opening"])).sort("path")
+    return {
+        project: whole(each) for project, each in blocks.group_by("project", maintain_order=True).agg("content").rows()
+    }
 
 
 def show_changes(run: Run, projects: Collection[str] | None) -> bool:
@@ -42,16 +49,22 @@ def _index_without_writing(everywhere: bool) -> tuple[Run, list[str] | None]:
 
 @click.group()
 def block() -> None:
-    """Show, preview, write or remove the block."""
+    """Show, preview, write, merge or remove the block."""
 
 
 @block.command()
 @all_option
-def show(everywhere: bool) -> None:
+@click.option("--files", is_flag=True, help="Print each file's part under its name.")
+def show(everywhere: bool, files: bool) -> None:
     """Print the block as it would be written now."""
     from mind_dag.cli.terminal import say
 
     run, projects = _index_without_writing(everywhere)
+    if files:
+        for row in run.store.snapshot().read("documents").filter(kind="claude_md").sort("path").iter_rows(named=True):
+            if projects is None or row["project"] in projects:
+                say(f"# {row['path']}\n\n{row['content']}\n")
+        return
     for project, content in blocks_of(run).items():
         if projects is None:
             say(f"# {project}\n\n{content}\n")
@@ -70,6 +83,7 @@ def diff(everywhere: bool, check: bool) -> None:
 
 
 def _set_writing(everywhere: bool, write_block: bool) -> None:
+    from mind_dag.publish.blocks import write_afresh
     from mind_dag.settings.registry import edit_registry
 
     run = new_run()
@@ -78,6 +92,7 @@ def _set_writing(everywhere: bool, write_block: bool) -> None:
         for project in registry.projects:
             if chosen in (None, project.path):
                 project.write_block = write_block
+    write_afresh(run, [project.path for project in run.projects if chosen in (None, project.path)])
     refresh()
 
 
@@ -93,6 +108,36 @@ def remove(everywhere: bool) -> None:
 def write(everywhere: bool) -> None:
     """Write the block, and keep it up to date."""
     _set_writing(everywhere, True)
+
+
+@block.command()
+def merge() -> None:
+    """Settle a git conflict inside the block, keeping both sides' changes."""
+    import os
+    import shlex
+
+    from mind_dag.cli.terminal import say
+    from mind_dag.core.errors import MindError
+    from mind_dag.core.git import git
+    from mind_dag.core.repositories import checkout_of
+    from mind_dag.hosts import INSTRUCTION_NAMES
+    from mind_dag.publish.merging import merge_block
+
+    if not (checkout := checkout_of(os.getcwd())):
+        raise MindError(f"{os.getcwd()} is not in a git repository")
+    home, faults, merged = new_run().home, [], []
+    for name in dict.fromkeys(git(checkout, "diff", "--name-only", "--diff-filter=U", "-z").split("\0")):
+        try:
+            if os.path.basename(name) in INSTRUCTION_NAMES and merge_block(home, checkout, name):
+                merged.append(os.path.relpath(checkout / name))
+        except MindError as error:
+            faults.append(str(error))
+    if merged:
+        say(f"Merged the block. Look it over, and go on with: git add {shlex.join(merged)}")
+    if faults:
+        raise MindError("\n".join(faults))
+    if not merged:
+        say("No block has a conflict.")
 
 
 @click.group()

@@ -33,13 +33,15 @@ def demo(folder: Path | None) -> None:
     project = run.projects[0].path
     say(f"\n{_summaries(run, [project])[0]} Its CLAUDE.md now reads:\n")
     say(Path(project, "CLAUDE.md").read_text("utf-8"))
+    say("That file is for committing. CLAUDE.local.md, which git ignores, says where work stands:\n")
+    say(Path(project, "CLAUDE.local.md").read_text("utf-8"))
     _own_up(run, project)
     say(f"Look around:\n  export MIND_HOME={shlex.quote(str(run.home))}\n  mind memories\n  mind why ID\n  mind review")
     say("For your own project, run `mind init` there, with MIND_HOME unset.")
 
 
 def _own_up(run: Run, project: str) -> None:
-    """What the block does not show: what is told apart from it, what waits, and what was missed."""
+    """What the blocks do not show: what waits, and what was missed."""
     from mind_dag.admin.demo import lessons
     from mind_dag.cli.block import blocks_of
     from mind_dag.cli.terminal import explain, say, wrapped
@@ -56,11 +58,8 @@ def _own_up(run: Run, project: str) -> None:
 
     untold = {line: words for line, words in lessons().items() if not (words in block or holds(active, words))}
     missed = [line for line, words in untold.items() if not holds(queue, words)]
-    observed, unsure = (
-        [f"{KINDS[m['kind']].label}: {m['text']}" for m in queue if m["status"] == s] for s in ("active", "candidate")
-    )
+    unsure = [f"{KINDS[m['kind']].label}: {m['text']}" for m in queue if m["status"] == "candidate"]
     for heading, lines in (
-        ("Told to agents when they start, and kept out of the file until you accept it", observed),
         ("Not sure, so left for `mind review`", unsure),
         ("In the history, and missed", missed),
     ):
@@ -81,7 +80,7 @@ def _own_up(run: Run, project: str) -> None:
 @no_embed_option
 def init(paths: tuple[Path, ...], yes: bool, no_embed: bool) -> None:
     """Register projects, index their history, and write their blocks."""
-    from mind_dag.admin.projects import project_root, register
+    from mind_dag.admin.projects import choose_targets, project_root, register
     from mind_dag.cli import welcome
     from mind_dag.cli.terminal import at_terminal, note
     from mind_dag.pipeline.running import index
@@ -92,12 +91,17 @@ def init(paths: tuple[Path, ...], yes: bool, no_embed: bool) -> None:
     with edit_registry(run.home) as registry:
         # Until the user has said yes, no other process may write these blocks either.
         undecided = [] if yes else [root for root in roots if not (p := registry.project(root)) or not p.write_block]
+        new = [root for root in roots if not registry.project(root)]
         for root in roots:
             register(registry, root).write_block = root not in undecided
     run = new_run()
     _create_notes(run, [root for root in roots if root not in undecided])
     index(run, write_files=False)
     run = _adopt_former_paths(run, roots)
+    if new:
+        choose_targets(run, new)
+        if (renewed := _renewed(run)).registry != run.registry:
+            index(run := renewed, write_files=False)
     note("\n".join(_summaries(run, roots)))
     if asking:
         run = _judge_and_review(run, roots)

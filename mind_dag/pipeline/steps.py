@@ -211,12 +211,12 @@ STEPS: tuple[Step, ...] = (
     Stage(
         "claude_md",
         "outputs",
-        "The MIND:CONTEXT block in each project's instruction file.",
+        "The MIND:CONTEXT blocks of each project's shared and private files.",
         inputs=("handovers", "sessions", "entities", "project_state", "habits", "memories"),
         builders=(Builder("render.block:build_blocks", "documents"),),
         settings=lambda run: (run.look(project_setups), global_gotchas(run), run.today, run.zone),
         sources=("projects", "instructions", "settings"),
-        version=3,
+        version=4,
     ),
     Task(
         "instruction_files",

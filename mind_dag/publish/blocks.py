@@ -1,7 +1,7 @@
 """Making the projects' instruction files agree with `documents`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,15 +10,18 @@ from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, write_atomic
 from mind_dag.core.home import BACKUPS_FOLDER, EDITS_FOLDER
 from mind_dag.core.redact import redact
+from mind_dag.publish import git_state
 from mind_dag.publish.gate import Gate
 from mind_dag.publish.hand_edits import forget_deleted_rules
 from mind_dag.publish.ledger import Ledger, Published, distinct_files, load_ledger, save_ledger
+from mind_dag.publish.planning import Step, documents_stamp, plan
 from mind_dag.publish.safe_write import edit_file, resolve_target, temporary_for
-from mind_dag.publish.targets import LOCAL_TARGET, exclude_from_git
+from mind_dag.publish.targets import exclude_from_git
+from mind_dag.stages.render.block_inputs import PRIVATE_FILE
+from mind_dag.stages.render.block_text import AGENTS_IMPORT, NOTES_HINT, key_of, keys_in, lines_of
+from mind_dag.stages.render.headings import Section
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot, Transaction
-
-_VERSIONS_KEPT = 200
 
 
 @dataclass(frozen=True)
@@ -27,22 +30,6 @@ class Change:
     path: Path
     before: bytes
     after: bytes
-
-
-def _documents_stamp(run: Run, snapshot: Snapshot) -> str:
-    # Only the blocks: later stages add other documents, which would make the next run write again.
-    blocks = sum(version for shard, version in snapshot.versions("documents").items() if shard.startswith("block:"))
-    return digest(blocks, [(project.path, project.write_block) for project in run.projects])
-
-
-def _wanted(run: Run, snapshot: Snapshot) -> dict[str, tuple[str, str]]:
-    """For each file that should hold a block, its project and the block."""
-    import polars as pl
-
-    documents = snapshot.read("documents", where=pl.col("kind") == "claude_md").sort("path")
-    writing = {project.path for project in run.projects if project.write_block}
-    rows = documents.select("path", "project", "content").iter_rows()
-    return {path: (project, content) for path, project, content in rows if project in writing}
 
 
 def _content(path: Path) -> bytes | None:
@@ -72,9 +59,10 @@ def _is_current(path: str, published: Published) -> bool:
 def preview(run: Run, snapshot: Snapshot) -> Iterator[Change]:
     """What publishing would change."""
     ledger = load_ledger(snapshot)
-    _plan(run, snapshot, ledger)
-    gate = Gate(snapshot)
+    steps, gate = plan(run, snapshot, ledger), Gate(snapshot)
     for path, published in distinct_files(ledger):
+        if not steps[path].write:
+            continue
         try:
             gate.admit(path, published.body, published.project)
             before = _content(resolve_target(Path(path), Path(published.project)))
@@ -86,72 +74,78 @@ def preview(run: Run, snapshot: Snapshot) -> Iterator[Change]:
             yield Change(published.project, Path(path), before or b"", after or b"")
 
 
-def _plan(run: Run, snapshot: Snapshot, ledger: Ledger) -> None:
-    wanted = _wanted(run, snapshot)
-    for path, published in list(ledger.files.items()):
-        if (moved := run.registry.aliases.get(published.project)) and not os.path.isdir(published.project):
-            name, published.project = os.path.relpath(path, published.project), moved
-            ledger.files.setdefault(os.path.join(moved, name), ledger.files.pop(path))
-    for path, (project, _) in wanted.items():
-        ledger.files.setdefault(path, Published(project, created=not os.path.lexists(path)))
-    for path, published in ledger.files.items():
-        if os.path.isdir(published.project):
-            body = wanted[path][1] if path in wanted else None
-            if published.body is not None and published.body != body:
-                published.earlier = [*published.earlier, digest(published.body)][-_VERSIONS_KEPT:]
-                published.previous = published.body
-            published.confirmed &= published.body == body
-            published.body = body
-    ledger.documents = _documents_stamp(run, snapshot)
-
-
 def publish(run: Run) -> None:
     snapshot = run.store.snapshot()
     ledger = load_ledger(snapshot)
-    planned = ledger.documents == _documents_stamp(run, snapshot) or not (run.projects or ledger.files)
-    if planned and all(
-        held.confirmed and held.body is not None and _is_current(path, held) for path, held in distinct_files(ledger)
-    ):
+    planned = ledger.documents == documents_stamp(run, snapshot) or not (run.projects or ledger.files)
+    if planned and all(_is_settled(path, held) for path, held in distinct_files(ledger)):
         return
     # A rule deleted since the pass began would be written back, and the deletion lost.
     forget_deleted_rules(run)
     with run.store.write() as transaction:
         ledger = load_ledger(transaction)
-        _plan(run, transaction, ledger)
+        steps = plan(run, transaction, ledger)
         save_ledger(transaction, ledger)
         transaction.commit()
-        _write_all(run, transaction, ledger)
+        _write_all(run, transaction, ledger, steps)
 
 
-def _write_all(run: Run, transaction: Transaction, ledger: Ledger) -> None:
-    gate = Gate(transaction)
-    for path, published in distinct_files(ledger):
+def _is_settled(path: str, held: Published) -> bool:
+    is_planned = (held.body is not None or held.shared) and not held.waiting
+    return held.confirmed and is_planned and _is_current(path, held)
+
+
+def write_afresh(run: Run, projects: Collection[str]) -> None:
+    """Have the next run bring these projects' shared files up to date, though the owner has said nothing new."""
+    with run.store.write() as transaction:
+        ledger = load_ledger(transaction)
+        for held in ledger.files.values():
+            if held.shared and held.project in projects:
+                held.settled, held.waiting = "", True
+        save_ledger(transaction, ledger)
+
+
+def _write_all(run: Run, transaction: Transaction, ledger: Ledger, steps: dict[str, Step]) -> None:
+    gate, files = Gate(transaction), distinct_files(ledger)
+    for path, published in files:
+        step = steps[path]
         try:
-            if not _is_current(path, published):
+            if step.write and not _is_current(path, published):
                 gate.admit(path, published.body, published.project)
-                _write(run, Path(path), published)
-            if published.body is None:
+                _write(run, Path(path), published, step)
+                if not _is_current(path, published):
+                    continue
+            if step.write:
+                published.settled, published.shared, published.waiting = step.settles, bool(step.settles), False
+            if published.body is None and step.write and not published.shared:
                 del ledger.files[path]
             elif not published.confirmed or Path(path) in run.reporter.written:
                 published.confirmed, published.own_text = True, digest(markers.own_text(_content(Path(path)) or b""))
         except (OSError, MindError) as error:
             run.reporter.fail(_naming(path, error))
+    # So that what git did before now is not held against a later edit by hand.
+    active = {held.project for path, held in files if Path(path) in run.reporter.written or not steps[path].write}
+    for path, published in files:
+        if published.project in active and Path(path).name != PRIVATE_FILE and _is_current(path, published):
+            published.position = git_state.position(Path(path))
     save_ledger(transaction, ledger)
 
 
-def _write(run: Run, path: Path, published: Published) -> None:
+def _write(run: Run, path: Path, published: Published, step: Step) -> None:
     target = resolve_target(path, Path(published.project))
     saved: list[Path] = []
 
     def edit(content: bytes | None) -> bytes | None:
         block = markers.read_block(content) if content else None
+        if step.settles and block != step.made_from:
+            return content  # git or the user has just changed it, so the next run plans again
         # Saved before it is replaced, so that no kill or full disk comes between.
-        if block and digest(block) not in published.earlier and _adds_to(block, published):
+        if block and (published.shared or digest(block) not in published.earlier) and _adds_to(block, published):
             saved.append(run.home / EDITS_FOLDER / f"{path.parent.name}-{digest(block)}.md")
             write_atomic(saved[-1], redact(block).encode())
         return _edited(content, published.body, created=published.created)
 
-    if path.name == LOCAL_TARGET and published.body is not None:
+    if path.name == PRIVATE_FILE and published.body is not None:
         exclude_from_git(path)
     if edit_file(target, edit, run.home / BACKUPS_FOLDER):
         run.reporter.wrote(path)
@@ -160,8 +154,13 @@ def _write(run: Run, path: Path, published: Published) -> None:
 
 
 def _adds_to(block: str, published: Published) -> bool:
-    ours = {*(published.body or "").split("\n"), *published.previous.split("\n")}
-    return not ours.issuperset(block.split("\n"))
+    ours = {*(published.body or "").split("\n")}
+    if not published.shared:
+        return not ours.union(published.previous.split("\n")).issuperset(block.split("\n"))
+    # Here `previous` may be anyone's, and an item that is ours or stays is no loss.
+    known = {*published.lines, *map(digest, keys_in(lines_of(published.body)))}
+    ours |= {"", AGENTS_IMPORT, NOTES_HINT, *(f"## {section}" for section in Section)}
+    return any(line not in ours and digest(key_of(line[2:])) not in known for line in block.split("\n"))
 
 
 def _naming(path: str, error: Exception) -> str:

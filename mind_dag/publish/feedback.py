@@ -16,11 +16,12 @@ from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, signature, text_of
 from mind_dag.core.git import ask_git
 from mind_dag.core.home import BACKUPS_FOLDER
+from mind_dag.publish import git_state
 from mind_dag.publish.safe_write import Uneditable, edit_file, resolve_target
-from mind_dag.publish.targets import LOCAL_TARGET
 from mind_dag.settings.config import Config
 from mind_dag.settings.registry import Project
 from mind_dag.sources.notes import MAX_NOTES_BYTES, notes_path
+from mind_dag.stages.render.block_inputs import PRIVATE_FILE
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
 
@@ -161,7 +162,10 @@ def write_feedback(run: Run) -> bool:
             # A project that has opted out is edited once more, to take our comments away.
             if held.get(project) == stamps.get(project):
                 continue
-            config = run.config_for(project)
+            config, notes = run.config_for(project), notes_path(Path(project))
+            if project in stamps and git_state.is_busy(notes):
+                stamps[project] = ""
+                continue
             try:
                 if project in stamps and config.feedback.enabled and not _belong_to_a_team(run, registered):
                     changed |= _annotate(run, project, _resolved(transaction, project))
@@ -203,7 +207,7 @@ def _stamps(run: Run, snapshot: Snapshot) -> dict[str, str]:
 def _belong_to_a_team(run: Run, project: Project) -> bool:
     """Where the block is kept out of the files that git tracks, so is feedback."""
     root = Path(project.path)
-    is_private = {os.path.basename(target) for target in run.targets_of(project)} == {LOCAL_TARGET}
+    is_private = {os.path.basename(target) for target in run.targets_of(project)} == {PRIVATE_FILE}
     return is_private and bool(ask_git(root, "ls-files", "--", os.path.realpath(notes_path(root))))
 
 

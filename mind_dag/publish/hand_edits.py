@@ -1,4 +1,4 @@
-"""Deleting a line from the block by hand counts as `forget`. A checkout or a stale editor buffer does not."""
+"""Deleting a line from the block by hand counts as `forget`. Nothing that git does, nor a stale editor buffer."""
 
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from mind_dag.core import markers
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, signature
-from mind_dag.core.git import ask_git
+from mind_dag.core.repositories import git_of
+from mind_dag.publish import git_state
 from mind_dag.publish.ledger import Published, distinct_files, load_ledger
 from mind_dag.settings.verdicts import add_verdicts
 from mind_dag.stages.run import Run
@@ -84,8 +85,8 @@ def _deleted_lines(path: Path, published: Published) -> list[str]:
     is_earlier = digest(block) in published.earlier
     if is_earlier and (foreign or digest(markers.own_text(content)) != published.own_text):
         return []
-    if (is_earlier or foreign) and _came_from_git(path):
-        return []
+    if git_of(path.parent):
+        ours = _not_taken_by_git(path, published, block, ours, is_familiar=is_earlier or bool(foreign))
     # A line that was reworded, or reflowed by a formatter, was not deleted.
     flowed = "".join(filter(str.isalnum, block))
     return [
@@ -101,11 +102,16 @@ def _bullets(block: str) -> list[str]:
     return ["- " + line[2:].strip() for line in block.split("\n") if line[:2] in ("- ", "* ")]
 
 
-def _came_from_git(path: Path) -> bool:
-    """Whether git holds this very content, in a commit or a stash."""
-    real = path.resolve()
-    blob = ask_git(real.parent, "hash-object", "--no-filters", "--", real.name)
-    if blob and ask_git(real.parent, "cat-file", "-t", blob):
-        return True
-    # Git may have changed the line ends on the way out.
-    return bool(ask_git(real.parent, "ls-files", real.name)) and not ask_git(real.parent, "diff", "--", real.name)
+def _not_taken_by_git(path: Path, published: Published, block: str, ours: list[str], *, is_familiar: bool) -> list[str]:
+    """Those of our lines whose absence only the owner's own edit, committed or not, can explain."""
+    if not git_state.is_known(path):
+        return ours
+    commits, moved_to = git_state.own_commits(path, published.position)
+    if git_state.is_busy(path) or git_state.came_from_git(path, [] if is_familiar else commits):
+        return []
+    if block == git_state.block_at(path, "") and (is_familiar or not commits):
+        return []  # restored, and then edited outside the block
+    if moved_to is None:
+        return ours
+    checked_out = _bullets(git_state.block_at(path, moved_to) or "")
+    return [line for line in ours if line in checked_out]

@@ -22,6 +22,15 @@ class Published(Struct, omit_defaults=True):
     # Whether `body` is known to have reached the file, and a digest of the user's own text at that moment.
     confirmed: bool = False
     own_text: str = ""
+    # Where git's HEAD stood then.
+    position: str = ""
+    # In a shared file `body` is whatever is checked out, with others' lines. `lines` are digests of ours, past and
+    # present, and `settled` names what the owner had said when we last wrote.
+    shared: bool = False
+    lines: list[str] = []
+    settled: str = ""
+    # A change is held back until git is done, or is back on a branch that has the file.
+    waiting: bool = False
 
 
 class Ledger(Struct, omit_defaults=True):

@@ -1,20 +1,49 @@
-"""Choosing the file that holds a project's block."""
+"""Choosing the files that hold a project's block."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from mind_dag.core.git import ask_git
 from mind_dag.core.repositories import checkout_of, git_folders
+from mind_dag.hosts import HOSTS, claude_code
+from mind_dag.hosts.loading import Loader, content_of
+from mind_dag.hosts.record import Host
 from mind_dag.sources.commits import own_identity
+from mind_dag.stages.render.block_inputs import PRIVATE_FILE
 
-LOCAL_TARGET = "CLAUDE.local.md"
+
+def default_targets(project: Path, agents: Collection[str] = ()) -> tuple[str, ...]:
+    """The project's usual file, and one more for each agent in use that would not load it."""
+    hosts = [host for name, host in HOSTS.items() if name in agents and host.instructions.targets]
+    others, agents_md = [host for host in hosts if host is not claude_code.HOST], project / "AGENTS.md"
+
+    def loads(host: Host, name: str) -> bool:
+        real = [os.path.realpath(file.path) for file in Loader().loaded(host, str(project))]
+        return name in host.instructions.targets or os.path.realpath(project / name) in real
+
+    if os.path.lexists(project / "CLAUDE.md") or os.path.exists(project / ".claude" / "CLAUDE.md"):
+        serves_all = others and not _has_block(project / "CLAUDE.md") and loads(claude_code.HOST, "AGENTS.md")
+    else:
+        serves_all = others or agents_md.exists()
+    chosen = ["AGENTS.md" if serves_all else "CLAUDE.md"]
+    if _belongs_to_a_team(project, chosen[0]):
+        return (PRIVATE_FILE,)
+    for host in others:
+        own = host.instructions.targets[0]
+        if not any(loads(host, name) for name in chosen) and not _belongs_to_a_team(project, own):
+            chosen.append(own)
+    return tuple(chosen)
 
 
-def default_target(project: Path) -> str:
-    has_claude_md = os.path.lexists(project / "CLAUDE.md") or os.path.exists(project / ".claude" / "CLAUDE.md")
-    target = "AGENTS.md" if (project / "AGENTS.md").exists() and not has_claude_md else "CLAUDE.md"
+def _has_block(path: Path) -> bool:
+    return b"<!-- MIND:CONTEXT" in (content_of(str(path)) or b"")
+
+
+def _belongs_to_a_team(project: Path, target: str) -> bool:
+    """One that has not taken a block in."""
     tracked = ask_git(project, "ls-files", "--", target, os.path.realpath(project / target))
-    return LOCAL_TARGET if tracked and _others_commit(project) else target
+    return bool(tracked) and not _has_block(project / target) and _others_commit(project)
 
 
 def _others_commit(project: Path) -> bool:

@@ -41,6 +41,7 @@ class Context(Struct, frozen=True):
     max_facts: Count = 5
     show_stale_after_days: Count = 14
     targets: tuple[str, ...] | None = None
+    single_block: bool = False
 
 
 class Feedback(Struct, frozen=True):

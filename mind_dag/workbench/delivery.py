@@ -20,6 +20,7 @@ from mind_dag.store.rows import ConflictRow, DocumentRow, EntityRow, HabitRow, M
 _SOURCES = {
     Section.SESSION: "your last session",
     Section.STATE: "your notes, or the manifests",
+    Section.OBSERVED: "an agent's work; it awaits your review",
     Section.CONTINUE: "the last piece of real work",
 }
 _OTHERWISE = {Section.GOTCHAS: "the gotchas for this stack"}
@@ -92,7 +93,8 @@ def deliveries(run: Run, project: str | None) -> list[Delivery]:
     in_blocks = {
         (block["project"], line)
         for block in blocks(snapshot, project)
-        for line in section_lines(block["content"]).get(Section.RULES, [])
+        for lines in section_lines(block["content"]).values()
+        for line in lines
     }
     memories = rows_of(rows.filter(in_scope(project)), MemoryRow)
     return [Delivery(memory, _left_out(run, memory, in_blocks, texts)) for memory in memories]

@@ -14,6 +14,7 @@ from mind_dag.settings.config import load_project_config
 from mind_dag.sources.items import Problem
 from mind_dag.sources.notes import notes_path, read_notes
 from mind_dag.stages.ingest.projects import changed_projects
+from mind_dag.stages.render.block_inputs import PRIVATE_FILE
 
 _REFRESH = "Run `mind index` to refresh the context."
 
@@ -64,7 +65,8 @@ def blocks(subject: Subject) -> Iterator[Finding]:
     published, changed = load_ledger(snapshot).files, changed_projects(run, snapshot)
     faults, count = [], 0
     for project in (project for project in run.projects if project.write_block):
-        for name in run.targets_of(project):
+        private = [PRIVATE_FILE] * (os.path.join(project.path, PRIVATE_FILE) in published)
+        for name in dict.fromkeys((*run.targets_of(project), *private)):
             path, count = Path(project.path, name), count + 1
             held = published.get(str(path))
             try:
@@ -74,7 +76,10 @@ def blocks(subject: Subject) -> Iterator[Finding]:
                 remedy = "Correct the file, or choose another with context.targets; then run `mind index`."
                 faults.append(failure(f"{path}: {cause}", remedy))
                 continue
-            if held and held.body is not None and block != held.body:
+            if held and held.waiting:
+                remedy = "It is written once git is done, and on a branch that has the file; or run `mind block write`."
+                faults.append(warning(f"{path}: a change to MIND:CONTEXT waits for git", remedy))
+            elif held and held.body is not None and block != held.body:
                 faults.append(warning(f"{path}: MIND:CONTEXT is {'out of date' if block else 'missing'}", _REFRESH))
             elif project.path in changed:
                 faults.append(warning(f"{path}: MIND:CONTEXT is stale: the project has changed since", _REFRESH))

@@ -16,9 +16,9 @@ def _own_text(content: bytes) -> str:
     return own_text(content[:_MAX_BYTES])
 
 
-def relies_on_agents_md(root: Path) -> bool:
+def relies_on_agents_md(root: Path, *, to_be_written: bool = False) -> bool:
     """Claude Code falls back on AGENTS.md only while it finds no file of its own."""
-    if not os.path.isfile(f"{root}/AGENTS.md"):
+    if not (to_be_written or os.path.isfile(f"{root}/AGENTS.md")):
         return False
     own = _own_text(content_of(f"{root}/CLAUDE.md") or b"")
     return not (os.path.exists(root / ".claude" / "CLAUDE.md") or own.strip())

@@ -1,13 +1,17 @@
-"""`claude_md`: each project's block, within its budget, as rows of `documents`."""
+"""`claude_md`: each project's shared and private blocks, or its single one, as rows of `documents`."""
 
 import os
 from datetime import date
 from functools import partial
 
+import polars as pl
+
 from mind_dag.core.files import digest
+from mind_dag.hosts import HOSTS, claude_code
 from mind_dag.stages.extract.gotchas import Gotcha, matching
-from mind_dag.stages.render import sections
-from mind_dag.stages.render.block_inputs import ProjectSetup, global_gotchas, project_setups
+from mind_dag.stages.render import block_text, sections
+from mind_dag.stages.render.block_inputs import PRIVATE_FILE, ProjectSetup, global_gotchas, project_setups
+from mind_dag.stages.render.block_text import Lines
 from mind_dag.stages.render.facts import Facts, gather
 from mind_dag.stages.render.headings import Section
 from mind_dag.stages.run import Run
@@ -18,21 +22,43 @@ from mind_dag.store.transaction import frame_of
 MAX_BLOCK_BYTES = 5000
 # The markers, an import of AGENTS.md, and the blank lines around them.
 _RESERVED_BYTES = 120
-_NOTES_HINT = (
-    "To remember something for later sessions, add a line to `.mind/MEMORY.md` under a `## YYYY-MM-DD` heading: "
-    "`decided: X because Y`, `problem:`, `fixed:`, `learned:` or `next:`."
-)
+_MAX_OBSERVED = 10
+# The kind of document that holds what no file does, for the opening hook.
+_OPENING = "opening"
 _SHARDS = DOCUMENT_SHARDS["claude_md"]
 _INPUTS = ("handovers", "memories", "entities", "project_state", "habits", "sessions")
 
 
 def render_block(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: date) -> str:
-    """Empty when there is nothing to tell."""
+    """The single block. Empty when there is nothing to tell."""
+    return block_text.text_of_lines(_fitted(_content(facts, setup, gotchas, today), _remarks(setup)), _remarks(setup))
+
+
+def render_pair(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: date) -> tuple[str, str]:
+    """The shared block, which depends on nothing but the owner's lasting lines, and the private one."""
+    limits = setup.limits
+    most = limits.max_rules, limits.max_procedures, limits.max_facts, limits.max_decisions, limits.max_gotchas
+    said = {section: sections.memory_lines(facts, section) for section in block_text.LASTING}
+    lasting = _fitted({section: said[section][:count] for section, count in zip(said, most, strict=True)}, [])
+    pinned = {block_text.key_of(sections.rule_line(memory)) for memory in facts.memories if memory["pinned"]}
+    rest = block_text.without(_content(facts, setup, gotchas, today), block_text.keys_in(said))
+    rest[Section.OBSERVED] = sections.observed_lines(facts)[:_MAX_OBSERVED]
+    return (
+        block_text.text_of_lines(block_text.in_stable_order(lasting, pinned)),
+        block_text.text_of_lines(_fitted(rest, _remarks(setup)), _remarks(setup)),
+    )
+
+
+def _remarks(setup: ProjectSetup) -> list[str]:
+    return [block_text.NOTES_HINT] * setup.has_notes
+
+
+def _content(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: date) -> Lines:
     limits, matched = setup.limits, matching(gotchas, [*sections.stack_of(facts, setup), *setup.stack])
     remembered = partial(sections.memory_lines, facts)
     decisions = sections.in_turns(sections.recent_decisions(facts), remembered(Section.DECISIONS))
     traps = sections.in_turns(sections.gotchas(facts, matched), remembered(Section.GOTCHAS))
-    content = {
+    return {
         Section.SESSION: list(sections.session_context(facts)),
         Section.STATE: list(sections.project_state(facts, setup)),
         Section.RULES: remembered(Section.RULES)[: limits.max_rules],
@@ -44,17 +70,27 @@ def render_block(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today
         Section.GOTCHAS: traps[: limits.max_gotchas],
         Section.CONTINUE: list(sections.continue_from(facts)),
     }
-    while any(content.values()):
-        parts = [
-            f"## {title}\n" + "\n".join(f"- {line}" for line in lines) for title, lines in content.items() if lines
-        ]
-        block = "\n\n".join([*parts, _NOTES_HINT] if setup.has_notes else parts)
+
+
+def _fitted(content: Lines, remarks: list[str]) -> Lines:
+    while block := block_text.text_of_lines(content, remarks):
         # A line end may become two bytes in the user's file.
         if len(block.encode()) + block.count("\n") <= MAX_BLOCK_BYTES - _RESERVED_BYTES:
-            return block
+            break
         # Each section is in order of worth, so the largest gives up its last line. Rules get a double share.
         content[max(content, key=lambda t: len("".join(content[t]).encode()) / (1 + (t == Section.RULES)))].pop()
-    return ""
+    return content
+
+
+def _blocks(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: date, agents: set[str]) -> dict[str, str]:
+    """By the file's name, which is empty for what only the opening hook tells."""
+    if not setup.shared:
+        return dict.fromkeys(setup.targets, render_block(facts, setup, gotchas, today))
+    shared, private = render_pair(facts, setup, gotchas, today)
+    named = [target for target in setup.targets if target not in setup.shared]
+    for_claude = any(os.path.basename(target) == "CLAUDE.md" for target in setup.shared)
+    is_loaded = for_claude or not agents or claude_code.HOST.name in agents
+    return dict.fromkeys(setup.shared, shared) | dict.fromkeys(named or [PRIVATE_FILE * is_loaded], private)
 
 
 def build_blocks(run: Run, tables: Tables) -> Plan:
@@ -64,13 +100,16 @@ def build_blocks(run: Run, tables: Tables) -> Plan:
     def build(shards: list[str]) -> Frames:
         projects = [shard.removeprefix(_SHARDS) for shard in shards]
         facts, rows = gather(tables, projects), []
+        typed = tables.read("raw_events", projects, columns=["project", "source"], where=pl.col("role") == "user")
+        used = dict(typed.filter(pl.col("source").is_in(list(HOSTS))).unique().group_by("project").all().iter_rows())
         for project in projects:
-            block = render_block(facts[project], setups[project], gotchas, run.today)
-            for target in setups[project].targets if block else ():
-                hides_agents_md = target.startswith("CLAUDE") and setups[project].relies_on_agents_md
-                content = f"@AGENTS.md\n\n{block}" if hides_agents_md and not _is_agents_md(project, target) else block
-                row = {"path": os.path.join(project, target), "kind": "claude_md", "content": content}
-                rows.append(row | {"project": project, SHARD: _SHARDS + project})
+            setup, agents = setups[project], set(used.get(project, ()))
+            for target, block in _blocks(facts[project], setup, gotchas, run.today, agents).items():
+                hides_agents_md = target.startswith("CLAUDE") and setup.relies_on_agents_md
+                imports = hides_agents_md and not _is_agents_md(project, target)
+                row = {"path": os.path.join(project, target), "kind": "claude_md" if target else _OPENING}
+                row["content"] = f"{block_text.AGENTS_IMPORT}\n\n{block}" if imports else block
+                rows += [row | {"project": project, SHARD: _SHARDS + project}] * bool(block)
         return {"documents": frame_of("documents", rows)}
 
     return Plan(

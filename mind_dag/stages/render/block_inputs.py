@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from mind_dag.core.errors import MindError
+from mind_dag.core.repositories import git_of
 from mind_dag.settings.config import Context
 from mind_dag.settings.registry import Project
 from mind_dag.sources.notes import notes_path
@@ -14,6 +15,8 @@ from mind_dag.stages.extract.stack import detect_stack
 from mind_dag.stages.memory.instructions import relies_on_agents_md
 from mind_dag.stages.run import Run
 
+PRIVATE_FILE = "CLAUDE.local.md"
+
 
 class ProjectSetup(Struct, frozen=True):
     limits: Context
@@ -21,6 +24,14 @@ class ProjectSetup(Struct, frozen=True):
     stack: tuple[str, ...]
     has_notes: bool
     relies_on_agents_md: bool
+    # The targets that hold only lasting lines. With none, every target holds the single block.
+    shared: tuple[str, ...] = ()
+
+
+def shared_files(run: Run, project: Project) -> tuple[str, ...]:
+    if run.config_for(project.path).context.single_block or not git_of(Path(project.path)):
+        return ()
+    return tuple(target for target in run.targets_of(project) if os.path.basename(target) != PRIVATE_FILE)
 
 
 def project_setups(run: Run) -> dict[str, ProjectSetup]:
@@ -28,13 +39,14 @@ def project_setups(run: Run) -> dict[str, ProjectSetup]:
 
 
 def _look(run: Run, project: Project) -> ProjectSetup:
-    root = Path(project.path)
+    root, shared = Path(project.path), shared_files(run, project)
     return ProjectSetup(
         limits=run.config_for(project.path).context,
         targets=run.targets_of(project),
         stack=tuple(detect_stack(root)),
         has_notes=os.path.isfile(notes_path(root)),
-        relies_on_agents_md=relies_on_agents_md(root),
+        relies_on_agents_md=relies_on_agents_md(root, to_be_written="AGENTS.md" in shared),
+        shared=shared,
     )
 
 

@@ -13,6 +13,8 @@ class Section(StrEnum):
     DECISIONS = "Recent Decisions"
     OPEN_LOOPS = "Open Loops"
     GOTCHAS = "Gotchas"
+    WITHDRAWN = "No Longer Holds (the user has dropped these lines of the shared file)"
+    OBSERVED = "Observed by Agents (not confirmed by the user)"
     CONTINUE = "Continue From"
 
 

@@ -70,6 +70,18 @@ def memory_lines(facts: Facts, section: Section) -> list[str]:
     return [rule_line(memory) for memory in shared if section_of(memory["kind"]) == section]
 
 
+def observed_lines(facts: Facts) -> list[str]:
+    seen = [m for m in facts.memories if is_observation(m) and not (m["kind"] in PERSONAL_KINDS or m["omitted"])]
+    return [rule_line(memory) for memory in sorted(seen, key=lambda m: (-(m["worth"] or 0), -m["support"]))]
+
+
+def retired_lines(memories: list[MemoryRow]) -> list[str]:
+    """Those that a committed block may still hold, though the owner has dropped them."""
+    held = {rule_line(memory) for memory in memories if memory["status"] == "active"}
+    dropped = (m for m in memories if m["status"] in ("superseded", "forgotten"))
+    return sorted({inline(memory["text"], 280) for memory in dropped} - held)
+
+
 def in_turns(*queues: Iterable[str]) -> list[str]:
     """One from each in turn, so that none crowds out the others."""
     return [line for lines in zip_longest(*queues) for line in lines if line]

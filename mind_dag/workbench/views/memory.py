@@ -11,8 +11,9 @@ import marimo as mo
 from mind_dag.core.plurals import counted
 from mind_dag.stages.memory.review import Citation, citations, is_echo
 from mind_dag.stages.render.block import MAX_BLOCK_BYTES
+from mind_dag.stages.render.block_text import whole
 from mind_dag.stages.run import Run
-from mind_dag.store.rows import ConflictRow, DocumentRow
+from mind_dag.store.rows import ConflictRow
 from mind_dag.workbench import deciding, delivery, repeats
 from mind_dag.workbench.delivery import Delivery
 from mind_dag.workbench.exploring import name_of, opening_project, projects
@@ -73,8 +74,9 @@ def what_is_delivered(state: PageState, project: str | None) -> mo.Html:
     own = [each for each in deliveries if delivery.is_about_user(each.memory)]
     left_out = sum(map(_is_left_out, deliveries))
     block = blocks[0] if project and blocks else None
+    used = sum(len(each["content"].encode()) for each in blocks)
     size = (
-        (f"{len(block['content'].encode()) / 1000:.1f} KB", f"of {MAX_BLOCK_BYTES // 1000} KB used")
+        (f"{used / 1000:.1f} KB", f"of {len(blocks) * MAX_BLOCK_BYTES // 1000} KB used")
         if block
         else (f"{len({each['project'] for each in blocks}):,}", "projects with a block")
     )
@@ -85,22 +87,25 @@ def what_is_delivered(state: PageState, project: str | None) -> mo.Html:
         figures((f"{len(rules):,}", "rules told"), (f"{left_out:,}", "left out"), (f"{len(own):,}", "about you"), size),
         bool(unwritten) and el("div.reason", ticked("This block is only a preview. `mind init` there writes it.")),
         block
-        and folded(
-            f"The block in {os.path.relpath(block['path'], block['project'])}, as it stands",
-            el("div.turn.raw", block["content"]),
-        ),
+        and [
+            folded(
+                f"The block in {os.path.relpath(each['path'], each['project'])}, as it stands",
+                el("div.turn.raw", each["content"]),
+            )
+            for each in blocks
+        ],
         heading("Working rules", "In your own words, each beside the turn in which you said it."),
         rule_cards or nothing("No rules yet. Accept one under Left out, or state one with `mind remember TEXT`."),
-        block and _rest_of_block(run, block),
+        block and _rest_of_block(run, project or "", whole(each["content"] for each in blocks)),
         bool(own_cards)
         and heading("About you", "Kept out of project files. Connected agents get them through hooks and MCP."),
         own_cards,
     )
 
 
-def _rest_of_block(run: Run, block: DocumentRow) -> list[mo.Html]:
+def _rest_of_block(run: Run, project: str, block: str) -> list[mo.Html]:
     parts = []
-    for title, lines in delivery.explained(run.store.snapshot(), block["project"] or "", block["content"]).items():
+    for title, lines in delivery.explained(run.store.snapshot(), project, block).items():
         rows = [el("div.line", ticked(line.text), el("span.meta", line.why)) for line in lines]
         parts.append(el("div", el("div.subtitle", title), rows))
     return [heading("The rest of the block", "With where each line comes from."), el("div.card.stack", parts)] * bool(

@@ -15,6 +15,7 @@ from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.memory.review import is_observation
 from mind_dag.stages.memory.statements import TopicIndex
 from mind_dag.stages.render.agreement import MOST_DECISIONS, agreeing, clash, unopposed
+from mind_dag.stages.render.block_text import whole
 from mind_dag.stages.render.handover.offers import offers
 from mind_dag.stages.render.hook_pages.audience import private_memories
 from mind_dag.stages.render.hook_pages.inputs import HOOK_PAGES, page_name
@@ -23,7 +24,7 @@ from mind_dag.stages.render.hook_pages.pages import FORMAT, Index, Item, Page, S
 from mind_dag.stages.render.hook_pages.terms import EVERYDAY, terms_of
 from mind_dag.stages.render.hook_pages.trigger_pages import project_stops, user_stops
 from mind_dag.stages.render.inert import inline
-from mind_dag.stages.render.sections import rule_line
+from mind_dag.stages.render.sections import retired_lines, rule_line
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import DOCUMENT_SHARDS, Frames, Plan, Tables
 from mind_dag.store import Snapshot
@@ -112,17 +113,23 @@ def _project_pages(snapshot: Snapshot, projects: list[str], with_block: set[str]
     latest = typed.sort("ts", "event_id").group_by("project").agg(pl.col("text").tail(_PROMPTS_SAMPLED).str.head(600))
     prompts = dict(latest.iter_rows())
     documents = snapshot.read("documents", [f"block:{project}" for project in projects if project in with_block])
-    blocks = dict(documents.select("project", pl.col("content").str.strip_prefix("@AGENTS.md\n\n")).iter_rows())
+    blocks = {
+        project: whole(each) for project, each in documents.sort("path").group_by("project").agg("content").rows()
+    }
+    every = snapshot.read("memories", projects)
     for project in projects:
-        for item in items[project]:
-            if item["words"] in blocks.get(project, ""):
-                item.pop("origin", None)
+        retired = retired_lines(rows_of(every.filter(project=project), MemoryRow))
         weigh(items[project], prompts.get(project, []))
         forgotten = snapshot.read("memories", [project], where=pl.col("status") == "forgotten")["memory_id"]
         actions, cited = snapshot.read("actions", [project]), evidence.filter(project=project)
         errors = known_errors(project, actions, cited, items[project], set(forgotten))
         handovers = offers(rows_of(snapshot.read("handovers", [project]), HandoverRow))
-        yield project, Page(block=blocks.get(project, ""), items=items[project], errors=errors, handovers=handovers)
+        yield (
+            project,
+            Page(
+                block=blocks.get(project, ""), retired=retired, items=items[project], errors=errors, handovers=handovers
+            ),
+        )
 
 
 def _owners_lines(snapshot: Snapshot) -> list[tuple[str, str]]:

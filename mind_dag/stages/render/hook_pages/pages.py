@@ -22,7 +22,7 @@ class Item(TypedDict):
     agent: str | None
     # The projects that have the same memory as one of their own, or have dropped it.
     known_in: list[str]
-    # For a project's memory that its block lacks: it is given at the start of a session.
+    # For a project's memory: it is given at the start of a session, unless a file or the block has it.
     origin: NotRequired[Literal["user", "observed"]]
     # A memory's kind, whether it is an observation, and the one folder that it holds in.
     kind: NotRequired[str]
@@ -59,7 +59,9 @@ class Offer(TypedDict):
 
 
 class Page(TypedDict):
+    # All that the project's blocks say, and the lines that an older copy of them may have wrong.
     block: str
+    retired: NotRequired[list[str]]
     items: list[Item]
     handovers: NotRequired[list[Offer]]
     errors: NotRequired[list[KnownError]]
