@@ -13,6 +13,7 @@ from mind_dag.core.repositories import absolute, name_of, normal
 from mind_dag.settings.registry import load_registry
 from mind_dag.sources.channels import PERSONAL
 from mind_dag.stages.memory.review import list_memories
+from mind_dag.stages.render.block_text import whole
 from mind_dag.stages.render.days import Line, account, worded
 from mind_dag.stages.render.headings import Section, section_texts
 from mind_dag.stages.render.hook_pages.audience import private_memories
@@ -144,11 +145,11 @@ class Answers:
     def recall(self, named: str | None) -> str:
         snapshot, project, hidden = self.store.snapshot(), self.project(named), self.hidden()
         memories = [m for m in list_memories(snapshot, project, ("active",)) if m["memory_id"] not in hidden]
-        blocks = snapshot.read("documents", [f"block:{project}"])["content"].head(1)
+        blocks = snapshot.read("documents", [f"block:{project}"]).sort("path")["content"]
         # The rules are listed in full below, with their ids.
-        parts = section_texts(blocks[0]) if len(blocks) else {}
+        parts = section_texts(whole(blocks))
         lines = [f"# {inline(name_of(project), 80)}"] if project else []
-        lines += [f"\n{part}" for section, part in parts.items() if section != Section.RULES]
+        lines += [f"\n{part}" for section, part in parts.items() if section not in (Section.RULES, Section.OBSERVED)]
         owner: str | None = ""
         said = set()
         for memory in sorted(memories, key=lambda m: (bool(m["project"]) != bool(project), m["project"] or "")):

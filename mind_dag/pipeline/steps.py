@@ -212,7 +212,7 @@ STEPS: tuple[Step, ...] = (
         "claude_md",
         "outputs",
         "The MIND:CONTEXT blocks of each project's shared and private files.",
-        inputs=("handovers", "sessions", "entities", "project_state", "habits", "memories"),
+        inputs=("raw_events", "handovers", "sessions", "entities", "project_state", "habits", "memories"),
         builders=(Builder("render.block:build_blocks", "documents"),),
         settings=lambda run: (run.look(project_setups), global_gotchas(run), run.today, run.zone),
         sources=("projects", "instructions", "settings"),

@@ -26,7 +26,7 @@ _MAX_OBSERVED = 10
 # The kind of document that holds what no file does, for the opening hook.
 _OPENING = "opening"
 _SHARDS = DOCUMENT_SHARDS["claude_md"]
-_INPUTS = ("handovers", "memories", "entities", "project_state", "habits", "sessions")
+_INPUTS = ("raw_events", "handovers", "memories", "entities", "project_state", "habits", "sessions")
 
 
 def render_block(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: date) -> str:
@@ -68,7 +68,7 @@ def _content(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: da
         Section.DECISIONS: decisions[: limits.max_decisions],
         Section.OPEN_LOOPS: list(sections.open_loops(facts, setup, today))[: limits.max_open_loops],
         Section.GOTCHAS: traps[: limits.max_gotchas],
-        Section.CONTINUE: list(sections.continue_from(facts)),
+        Section.CONTINUE: sections.continue_from(facts, shared=not (setup.shared or setup.targets == (PRIVATE_FILE,))),
     }
 
 
