@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from mind_dag.agents.call import Call
 from mind_dag.agents.session_log import SessionLog
 from mind_dag.stages.render.handover.choosing import handover_for
-from mind_dag.stages.render.headings import Section, section_texts
 from mind_dag.stages.render.hook_pages.pages import Page
 
 _SENT = "\0handover"

@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -50,9 +52,10 @@ def forgotten(world):
     return world.column("select text from memories where status = 'forgotten'")
 
 
-def opening(world, folder):
+def opening(folder):
     payload = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(folder), "source": "startup"}
-    return world.mind("hook", "session-start", input=json.dumps(payload)).stdout
+    command = [Path(sys.executable).with_name("mind"), "hook", "session-start"]
+    return subprocess.check_output(command, input=json.dumps(payload), text=True)
 
 
 def test_work_that_teaches_nothing_changes_only_the_private_file(world, shop):
@@ -63,7 +66,7 @@ def test_work_that_teaches_nothing_changes_only_the_private_file(world, shop):
     assert is_clean(shop)
     assert "invoice.py" in private(shop) and TABS not in private(shop)
     assert markers.read_block(shared(shop).encode()) == f"## Working Rules (from the user)\n- {TABS}"
-    assert not opening(world, shop).strip()
+    assert not opening(shop).strip()
 
 
 def test_an_old_branch_and_a_worktree_are_left_alone_and_told_what_they_lack_or_have_wrong(world, shop, monkeypatch):
@@ -73,12 +76,12 @@ def test_an_old_branch_and_a_worktree_are_left_alone_and_told_what_they_lack_or_
     world.mind("forget", *world.column("select memory_id from memories where text like '%tabs%'"))
     commit(shop, "Update the block")
     git(shop, "worktree", "add", "-b", "next", tree := shop.with_name("next"), "old")
-    assert MOCKS in (told := opening(world, tree)) and TABS in told.partition("No Longer Holds")[2]
+    assert MOCKS in (told := opening(tree)) and TABS in told.partition("No Longer Holds")[2]
     git(shop, "checkout", "old")
     world.index()
     assert is_clean(shop) and forgotten(world) == [TABS]
     assert MOCKS in private(shop) and TABS in private(shop).partition("No Longer Holds")[2]
-    assert not opening(world, shop).strip()
+    assert not opening(shop).strip()
     before = world.file_times()
     world.index()
     assert world.file_times() == before
