@@ -145,6 +145,10 @@ class World:
         return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in files}
 
 
+def single_block(project):
+    write(project / ".mind" / "config.toml", "[context]\nsingle_block = true\n")
+
+
 def block(project, name=None):
     """One file, or all that Claude Code loads: the shared file and then the private one."""
     present = [each for each in ("CLAUDE.md", "CLAUDE.local.md") if (project / each).exists()]

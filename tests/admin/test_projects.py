@@ -143,7 +143,7 @@ def test_moving_a_project_keeps_its_history_and_ids(world, project):
     assert world.rows("select event_id, project from raw_events order by 1") == [(id_, str(moved)) for id_ in ids]
     assert [row["path"] for row in world.json("project", "list")] == [str(moved)]
     world.mind("project", "remove", moved)
-    assert not (moved / "CLAUDE.md").exists() and world.typed() == ["hello"]
+    assert not list(moved.glob("CLAUDE*")) and world.typed() == ["hello"]
 
 
 def test_a_named_source_is_read_whole_and_stays_when_removed(world, project):

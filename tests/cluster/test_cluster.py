@@ -92,12 +92,18 @@ def outcome(world, project):
 
 def local_outcome(world, project, *flags):
     """What `mind index` gives. Everything is then put back as it was."""
-    before, saved = block(project), shutil.copytree(world.mind_home, world.home / "saved")
+    before, saved = (
+        {file: file.read_bytes() for file in project.glob("CLAUDE*.md")},
+        shutil.copytree(world.mind_home, world.home / "saved"),
+    )
     world.mind("index", *flags)
     result = outcome(world, project)
     shutil.rmtree(world.mind_home)
     saved.rename(world.mind_home)
-    write(project / "CLAUDE.md", before)
+    for file in list(project.glob("CLAUDE*.md")):
+        file.unlink()
+    for file, content in before.items():
+        write(file, content)
     return result
 
 

@@ -6,7 +6,7 @@ import subprocess
 import time
 
 from servers import wait_until
-from support import MIND, block
+from support import MIND, block, single_block
 
 from crashing.scenarios import NOTES, first
 from mind_dag.core import markers
@@ -30,6 +30,7 @@ def keep_saving(world, least_saves, least_rewrites):
     and changes the block, so the daemon has reason to rewrite both files all the time.
     """
     project, chance = first(world).project, random.Random(0)
+    single_block(project)
     world.init(project)
     instructions, notes = project / "CLAUDE.md", project / NOTES
     own_text = {instructions: markers.without_block, notes: without_feedback}

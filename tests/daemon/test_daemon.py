@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 from servers import wait_until
-from support import MIND, git, write
+from support import MIND, block, git, write
 
 from mind_dag.admin import daemon_control as control
 
@@ -75,7 +75,7 @@ def append(path, text):
 def reaches_block(project, text):
     def found():
         with contextlib.suppress(FileNotFoundError):
-            return text in (project / "CLAUDE.md").read_text()
+            return text in block(project)
 
     wait_until(found)
 

@@ -201,7 +201,8 @@ def test_a_change_is_materialized_once_and_all_in_one_tick(world, project):
         assert "pages at 50" in block(project)
         assert automation.observe() == set() and automation.requested() == set()
 
-        write(project / "CLAUDE.md", "Use tabs.\n" + block(project))
+        with open(project / "CLAUDE.md", "a") as own:
+            own.write("Use tabs.\n")
         assert automation.observe() == {"instructions"}
         asked = names(automation.requested())
         assert {"memories", "instruction_files"} <= asked and not {"records", "raw_events", "facets"} & asked

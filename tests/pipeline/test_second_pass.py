@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from fake_model import FakeModel, answer_folder, fence_of, items_of, typed_in
-from support import block, write
+from support import block, single_block, write
 from traces import traces
 
 from mind_dag.stages.extract.tokens import count_tokens
@@ -60,6 +60,7 @@ def reply_with(model, *changes):
 
 
 def test_it_merges_ranks_and_keeps_the_memorys_id(world, project, model):
+    single_block(project)  # which is in order of worth
     (before,) = world.column(f"select memory_id from memories where text = '{TUESDAYS}'")
     model.follow(merges={WEEKLY: TUESDAYS}, changes={TUESDAYS: {"worth": 95}})
     say(world, project, "we ship on the second day of the week")

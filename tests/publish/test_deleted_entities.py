@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import block, commit, git, write
+from support import block, commit, git, single_block, write
 
 NOTES = """## 2026-03-02
 
@@ -27,7 +27,7 @@ def id_of(world, word):
 def test_a_deleted_line_is_forgotten_until_it_is_undone(world, project, noted, word):
     whole, shown = block(project), id_of(world, word)
     assert word in whole
-    write(project / "CLAUDE.md", "".join(line for line in whole.splitlines(True) if word not in line))
+    write(project / "CLAUDE.local.md", "".join(line for line in whole.splitlines(True) if word not in line))
     assert f"mind undo {shown}" in world.index().stderr
     assert word not in block(project) and "forgotten" in world.mind("why", shown).stdout
     assert not any(word in page for page in world.column("select content from documents where kind like 'hook%'"))
@@ -49,6 +49,8 @@ def test_forgetting_outlasts_a_moved_line_a_rebuild_and_an_export(world, project
 
 
 def test_a_block_that_git_brings_back_forgets_nothing(world, project, noted):
+    single_block(project)
+    world.index()
     commit(project, "Add the block")
     for word in ("Vite", "Zod"):
         git(project, "commit", "--allow-empty", "-qm", f"Add it\n\nDecided: use {word} because it is small")

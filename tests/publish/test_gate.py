@@ -24,13 +24,13 @@ def other(world, project):
 
 
 def test_a_secret_holds_back_its_own_block_until_it_is_gone(world, project, other, monkeypatch):
-    before, render = block(project), blocks.render_block
+    before, render = block(project, "CLAUDE.md"), blocks.render_pair
     with monkeypatch.context() as patch:
-        patch.setattr(blocks, "render_block", lambda *given: render(*given).replace("pnpm", SECRET))
+        patch.setattr(blocks, "render_pair", lambda *given: [x.replace("pnpm", SECRET) for x in render(*given)])
         for _ in range(2):
             told = world.index(status=1).output
             assert "looks like a secret" in told and SECRET not in told
-    assert block(project) == before and "use uv" in block(other)
+    assert SECRET not in block(project) and block(project, "CLAUDE.md") == before and "use uv" in block(other)
     world.index("--full")
     assert "use pnpm" in block(project) and "use ruff" in block(project)
 

@@ -17,7 +17,7 @@ def session(world, project):
 
 
 def delete_rule(project):
-    lines = block(project).splitlines(keepends=True)
+    lines = block(project, "CLAUDE.md").splitlines(keepends=True)
     write(project / "CLAUDE.md", "".join(line for line in lines if "pnpm" not in line))
 
 

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import commit, git, write
 
 from mind_dag.core import markers
-from tests.support import commit, git, write
 
 TABS, MOCKS, MONEY = (
     "Always use tabs in the Makefile.",

@@ -224,7 +224,7 @@ def test_secrets_reach_no_file(world, project):
     world.init(project)
     import polars as pl
 
-    files = [path for path in world.mind_home.rglob("*") if path.is_file()] + [project / "CLAUDE.md"]
+    files = [path for path in world.mind_home.rglob("*") if path.is_file()] + [*project.glob("CLAUDE*.md")]
     stored = "".join(repr(pl.read_parquet(f).rows() if f.suffix == ".parquet" else f.read_bytes()) for f in files)
     assert "use [REDACTED]" in stored
     assert key[:16] not in stored

@@ -38,8 +38,8 @@ def test_each_kind_of_way_round_is_told_once_as_an_observation(world, project):
         "`ship --env=a` fails with `unknown flag: --env`; run `ship --stage=a` instead.",
     ]
     told = hook_process("session-start", stdin={"session_id": "new", "cwd": str(project), "source": "startup"})
-    assert told.stdout.count(b"`pytest` fails") == 1
-    assert "pytest` fail" not in block(project)
+    assert (told.stdout.decode() + block(project, "CLAUDE.local.md")).count("`pytest` fails") == 1
+    assert not (project / "CLAUDE.md").exists()
 
 
 @pytest.mark.parametrize(

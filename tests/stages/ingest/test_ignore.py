@@ -43,7 +43,7 @@ def test_what_matches_is_never_stored_and_lifting_the_rule_picks_it_up(world, pr
 def test_what_was_stored_vanishes_and_returns_even_without_its_file(world, project, client):
     configure(world)
     world.init(project, client)
-    before, own = world.tables(), traces(client, "zorblat") - {"CLAUDE.md"}
+    before, own = world.tables(), traces(client, "zorblat") - {"CLAUDE.md", "CLAUDE.local.md"}
     assert "zorblat" in block(client)
     assert world.json("search", "zorblat", "--all")
     configure(world, projects=["client"])

@@ -66,7 +66,7 @@ def test_each_takes_every_verdict_and_outlasts_a_rebuild_and_an_export(world, pr
 def test_each_is_forgotten_by_deleting_its_line_or_taken_back_in_words(world, project, ids):
     for shown in ids.values():
         world.mind("review", "--accept", shown)
-    kept = [line for line in block(project).splitlines(True) if line[2:-1] not in dict(LINES.values())]
+    kept = [line for line in block(project, "CLAUDE.md").splitlines(True) if line[2:-1] not in dict(LINES.values())]
     (project / "CLAUDE.md").write_text("".join(kept))
     world.index()
     assert states(world) == {("forgotten", False, False)}

@@ -100,7 +100,7 @@ def test_a_rule_that_the_users_own_file_has_is_not_repeated(world, project):
     world.init(project)
     assert PNPM not in block(project) and PUSH not in block(project)
     assert "CLAUDE.md already says it" in world.mind("why", id_of(world, "pnpm")).stdout
-    write(project / "CLAUDE.md", block(project).replace("- Use pnpm, not npm.", ""))
+    write(project / "CLAUDE.md", block(project, "CLAUDE.md").replace("- Use pnpm, not npm.", ""))
     world.index()
     assert PNPM in block(project)
 
@@ -177,7 +177,7 @@ def two_rules(world, project):
     say(world, project, PNPM)
     write(project / "CLAUDE.md", "Mine\n")
     world.init(project)
-    earlier = block(project)
+    earlier = block(project, "CLAUDE.md")
     world.session(project, day=0.001).user(PUSH)
     world.index()
     return earlier
@@ -185,7 +185,7 @@ def two_rules(world, project):
 
 @pytest.mark.parametrize("rule", [PNPM, PUSH])
 def test_deleting_a_rule_by_hand_forgets_it(world, project, two_rules, rule):
-    write(project / "CLAUDE.md", block(project).replace(f"- {rule}\n", ""))
+    write(project / "CLAUDE.md", block(project, "CLAUDE.md").replace(f"- {rule}\n", ""))
     world.index()
     assert statuses(world) == {PNPM: "active", PUSH: "active"} | {rule: "forgotten"}
     assert rule not in block(project)
@@ -193,7 +193,7 @@ def test_deleting_a_rule_by_hand_forgets_it(world, project, two_rules, rule):
 
 @pytest.mark.parametrize("how", ["checkout", "stale editor", "whole block", "reworded"])
 def test_other_changes_to_the_block_forget_nothing(world, project, two_rules, how):
-    reworded = block(project).replace("without asking me", "without asking")
+    reworded = block(project, "CLAUDE.md").replace("without asking me", "without asking")
     content = {"checkout": two_rules, "stale editor": two_rules + "More\n", "whole block": "Mine\n"}.get(how, reworded)
     write(project / "CLAUDE.md", content)
     if how == "checkout":

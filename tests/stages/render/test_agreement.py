@@ -9,7 +9,7 @@ def told(world, project):
     """All that an agent there reads: the block, and what the hooks add."""
     opening = context(world, "session-start", payload(project, source="startup"))
     prompt = context(world, "prompt", payload(project, prompt="Shall I use pnpm or npm, tabs or spaces?"))
-    return (block(project) if (project / "CLAUDE.md").exists() else "") + opening + prompt
+    return (block(project) if any(project.glob("CLAUDE*.md")) else "") + opening + prompt
 
 
 def test_of_a_rule_and_a_commits_decision_the_later_is_told(world, project):

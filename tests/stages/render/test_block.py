@@ -58,7 +58,7 @@ def test_all_sections_and_all_kinds_of_open_loop(world, project):
 
 def test_nothing_to_say_creates_nothing(world, project):
     assert "no block was written" in world.init(project).stderr
-    assert not (project / "CLAUDE.md").exists()
+    assert not list(project.glob("CLAUDE*"))
     assert world.rows("select * from entities") == []
 
 
@@ -67,7 +67,7 @@ def test_the_budget_holds_and_every_section_keeps_a_share(world, project):
     write(project / ".mind" / "MEMORY.md", "\n".join(lines))
     write(project / ".mind" / "config.toml", "[context]\nmax_decisions = 99\nmax_gotchas = 99\nmax_open_loops = 99")
     world.init(project)
-    assert 4000 < (project / "CLAUDE.md").stat().st_size <= 5000
+    assert 4000 < (project / "CLAUDE.local.md").stat().st_size <= 5000
     assert block(project).count("## ") >= 3
 
 
@@ -103,6 +103,7 @@ def test_preview_write_and_remove(world, noted, monkeypatch):
 
 
 def test_changing_targets_moves_the_block(world, noted):
+    world.configure("[context]\nsingle_block = true")
     world.init(noted)
     write(noted / ".mind" / "config.toml", '[context]\ntargets = ["gemini.md", "AGENTS.md"]')
     world.index()
@@ -113,8 +114,10 @@ def test_changing_targets_moves_the_block(world, noted):
 def test_a_lone_agents_md_is_the_default(world, noted):
     write(noted / "AGENTS.md", "Mine\n")
     commit(noted, "Start")
+    world.session(noted).user("Never edit the generated files by hand.")
     world.init(noted)
-    assert "sell socks" in block(noted, "AGENTS.md") and not (noted / "CLAUDE.md").exists()
+    assert "generated files" in block(noted, "AGENTS.md") and not (noted / "CLAUDE.md").exists()
+    assert "\n@AGENTS.md\n" in block(noted) and "sell socks" in block(noted) and "- Never edit" not in block(noted)
 
 
 @pytest.mark.parametrize("shared", ["CLAUDE.md", "AGENTS.md"])
@@ -130,17 +133,18 @@ def test_a_link_stays_a_link_with_one_block(world, noted):
     write(noted / "AGENTS.md", "Mine\n")
     os.symlink("AGENTS.md", noted / "CLAUDE.md")
     world.configure('[context]\ntargets = ["CLAUDE.md", "AGENTS.md"]')
+    world.session(noted).user("Never edit the generated files by hand.")
     world.init(noted)
     before = world.file_times()
     world.index()
-    assert (noted / "CLAUDE.md").is_symlink() and block(noted).count(markers.START) == 1
+    assert (noted / "CLAUDE.md").is_symlink() and block(noted, "CLAUDE.md").count(markers.START) == 1
     assert world.file_times() == before
 
 
 def test_an_edit_inside_the_block_is_saved_and_updates_go_on(world, noted):
     world.init(noted)
     written = block(noted)
-    write(noted / "CLAUDE.md", written.replace("sell socks", "my own words"))
+    write(noted / "CLAUDE.local.md", written.replace("sell socks", "my own words"))
     assert "saved in" in world.index().stderr
     assert block(noted) == written
     assert any("my own words" in path.read_text() for path in (world.mind_home / "edits").iterdir())
@@ -149,7 +153,7 @@ def test_an_edit_inside_the_block_is_saved_and_updates_go_on(world, noted):
 def test_a_broken_file_is_named_and_other_projects_go_on(world, noted):
     other = world.repository("other")
     write(other / ".mind" / "MEMORY.md", NOTES)
-    broken = write(noted / "CLAUDE.md", f"{markers.START}\nmine\n")
+    broken = write(noted / "CLAUDE.local.md", f"{markers.START}\nmine\n")
     assert str(broken) in world.mind("init", "--yes", "--no-embed", noted, other, status=1).stderr
     assert broken.read_text() == f"{markers.START}\nmine\n" and "sell socks" in block(other)
 
