@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 
 def before_tool(call: Call, use: ToolUse) -> str:
     """The reason to stop the call, or nothing."""
-    if not (index := read_index(call.home)):
+    if not (index := read_index(call.home_folder)):
         return ""
     project = project_at(index, call.cwd)
-    stops = read_stops(call.home, index["projects"][project]) if project else []
+    stops = read_stops(call.home_folder, index["projects"][project]) if project else []
     stops += [
         stop
-        for stop in read_stops(call.home, HOOK_USER_PAGE)
+        for stop in read_stops(call.home_folder, HOOK_USER_PAGE)
         if stop["agent"] in (None, call.agent, call.host.name) and project not in stop["known_in"]
     ]
     text = " ".join([use.command or "", *use.edited, call.cwd])

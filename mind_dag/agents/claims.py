@@ -2,7 +2,6 @@
 
 import os
 import time
-from pathlib import Path
 
 from mind_dag.agents.session_log import mark
 from mind_dag.core.home import HOOK_SESSIONS_FOLDER
@@ -12,13 +11,13 @@ _SECONDS = 15
 _TAIL_BYTES = 8192
 
 
-def claim(home: Path, session: str, entry: str, content: bytes) -> bool:
+def claim(home: str, session: str, entry: str, content: bytes) -> bool:
     """Whether this entry in the agent's settings was the first to be given this payload."""
     call, me, now = mark(content.decode("latin-1")), mark(entry), int(time.time())
     try:
-        (home / HOOK_SESSIONS_FOLDER).mkdir(exist_ok=True)
+        os.makedirs(folder := os.path.join(home, HOOK_SESSIONS_FOLDER), exist_ok=True)
         # Appends take turns, so both callers read the same order.
-        with open(home / HOOK_SESSIONS_FOLDER / mark(f"{session}\0claims"), "a+b", buffering=0) as file:
+        with open(os.path.join(folder, mark(f"{session}\0claims")), "a+b", buffering=0) as file:
             file.write(f"{call} {me} {now}\n".encode())
             file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
             lines = file.read().decode("ascii", "replace").splitlines()

@@ -89,7 +89,7 @@ def at_session_start(call: Call, source: str) -> str:
         sent.marks.clear()
     if source == "compact":
         sent.add([_COMPACTED])
-        call = call._replace(transcript=None)  # it may still end with the counts from before
+        call = call._replace(transcript_file="")  # it may still end with the counts from before
     pressure = _pressure(call)
 
     block = ""

@@ -1,27 +1,32 @@
 """`mind hook`. It runs at every prompt, so it imports little; and it never fails, since a failure can block one."""
 
+from __future__ import annotations
+
 import contextlib
 import json
 import os
 import sys
 import time
-from collections.abc import Sequence
-from pathlib import Path
 
 from mind_dag.agents.call import Call
 from mind_dag.agents.claims import claim
 from mind_dag.agents.tool_use import ToolUse, tool_use
-from mind_dag.core.home import HOOKS_LOG, log_path, mind_home
+from mind_dag.core.home import HOOKS_LOG, home_folder, log_path, mind_home
 from mind_dag.hosts import CONNECTABLE
 from mind_dag.hosts.record import COMPACT, END, EVENTS, FAILURE, POST_TOOL, PRE_TOOL, START, SUBAGENT, Hooks, Host, Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from pathlib import Path
 
 _MAX_LOG_BYTES = 50_000
 
 
-def log(home: Path, event: str, message: str) -> None:
+def log(home: Path | str, event: str, message: str) -> None:
     """For `mind doctor`. The message must not quote what the user typed."""
     with contextlib.suppress(OSError):
-        path = log_path(home, HOOKS_LOG)
+        path = log_path(mind_home(home), HOOKS_LOG)
         path.parent.mkdir(exist_ok=True)
         with path.open(
             "w" if path.exists() and path.stat().st_size > _MAX_LOG_BYTES else "a", encoding="utf-8"
@@ -48,20 +53,20 @@ def _text(payload: Json, key: str) -> str:
 
 def _payload(content: bytes) -> Json | None:
     try:
-        payload = json.loads(content.decode("utf-8-sig", "replace").strip() or "{}")
+        payload = json.loads(content.decode(errors="replace").removeprefix("\ufeff").strip() or "{}")
     except (ValueError, RecursionError):
         return None
     return payload if isinstance(payload, dict) else None
 
 
-def _call(home: Path, host: Host, payload: Json) -> Call:
+def _call(home: str, host: Host, payload: Json) -> Call:
     transcript = _text(payload, "transcript_path")
     return Call(
         home,
         host,
         _text(payload, "cwd") or os.getcwd(),
         _text(payload, "session_id"),
-        Path(transcript) if os.path.isfile(transcript) else None,
+        transcript if os.path.isfile(transcript) else "",
         _text(payload, "agent_type"),
         _text(payload, "agent_id"),
     )
@@ -105,7 +110,7 @@ def _said(call: Call, hooks: Hooks, event: str, payload: Json) -> str:
     return with_prompt(call, _text(payload, "prompt"))
 
 
-def answer(home: Path, name: str, agent: str | None, content: bytes, entry: str = "") -> str:
+def answer(home: Path | str, name: str, agent: str | None, content: bytes, entry: str = "") -> str:
     """What to print for an event and its payload. `entry` tells apart the settings that may have led here."""
     if _plain(name) not in _EVENTS or (agent and agent not in CONNECTABLE):
         log(home, "hook", f"give one of {', '.join(EVENTS)}, and for --agent one of {', '.join(CONNECTABLE)}")
@@ -127,12 +132,12 @@ def answer(home: Path, name: str, agent: str | None, content: bytes, entry: str 
     if event in (COMPACT, END):
         from mind_dag.agents.capture import request_capture
 
-        request_capture(home)
+        request_capture(mind_home(home))
         return ""
     payload = host.hooks.payload(payload)
-    if entry and not claim(home, _text(payload, "session_id"), entry, content):
+    if entry and not claim(str(home), _text(payload, "session_id"), entry, content):
         return ""
-    if not (text := _said(_call(home, host, payload), host.hooks, event, payload)):
+    if not (text := _said(_call(str(home), host, payload), host.hooks, event, payload)):
         return ""
 
     from mind_dag.agents.wrapping import wrapped
@@ -154,8 +159,8 @@ def run_hook(arguments: Sequence[str]) -> None:
                 name = name or word
         # Read first, or the agent may meet a closed pipe.
         content = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
-        home = mind_home(options.get("--home"))
-        if os.environ.get("MIND_INTERNAL") == "1" or not home.is_dir():
+        home = home_folder(options.get("--home"))
+        if os.environ.get("MIND_INTERNAL") == "1" or not os.path.isdir(home):
             return
         if output := answer(home, name, options.get("--agent"), content, " ".join(arguments)):
             # Unbuffered: a pipe that closed would otherwise fail the flush at exit, and the exit status with it.

@@ -1,13 +1,18 @@
 """A log of when hooks stepped in, for `mind status`. It holds times and ids, never a command or a path."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import time
-from pathlib import Path
-from typing import NamedTuple
 
 from mind_dag.agents.session_log import mark
 from mind_dag.core.home import INTERVENTIONS_FILE, OLDER_INTERVENTIONS_FILE
+from mind_dag.core.lean import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
 
 # What a hook did: stopped a call, answered a failure, or gave the lines for a file.
 STOP, FAILURE, TOUCH = "pre-tool", "tool-failure", "touch"
@@ -15,7 +20,7 @@ STOP, FAILURE, TOUCH = "pre-tool", "tool-failure", "touch"
 _MAX_BYTES = 200_000
 
 
-class Intervention(NamedTuple):
+class Intervention(Record):
     at: float
     # The checksum of its path.
     project: str
@@ -24,15 +29,15 @@ class Intervention(NamedTuple):
     event: str
 
 
-def note_intervention(home: Path, project: str | None, memory_id: str, event: str) -> None:
-    path = home / INTERVENTIONS_FILE
+def note_intervention(home: Path | str, project: str | None, memory_id: str, event: str) -> None:
+    path = os.path.join(home, INTERVENTIONS_FILE)
     # On a full or read-only disk the hook still has its say.
     with contextlib.suppress(OSError):
-        with path.open("a", encoding="utf-8") as file:
+        with open(path, "a", encoding="utf-8") as file:
             file.write(f"{int(time.time())}\t{mark(project or '')}\t{memory_id}\t{event}\n")
             full = file.tell() > _MAX_BYTES
         if full:
-            os.replace(path, home / OLDER_INTERVENTIONS_FILE)
+            os.replace(path, os.path.join(home, OLDER_INTERVENTIONS_FILE))
 
 
 def interventions_since(home: Path, since: float, paths: list[str] | None = None) -> list[Intervention]:

@@ -1,6 +1,7 @@
-"""The opening context, for an agent that takes it at the start of a new session only, as Gemini CLI does.
+"""The opening context, for Gemini CLI, which is given it with the next prompt.
 
-After a resume, a clear or a compression, it goes with the next prompt instead.
+It drops what its start hook says on a resume or a clear, and calls none after a compression. Run headless, it puts
+that text before the first prompt, then takes the session for an empty one and cannot resume it.
 """
 
 import contextlib
@@ -27,7 +28,7 @@ def at_start(call: Call, source: str, summary_mark: bytes) -> str:
     sent = SessionLog(call.home, call.session)
     sent.marks.clear()
     sent.save()
-    return "" if source in ("resume", "clear") else owed_opening(call, summary_mark)
+    return "" if call.transcript or source in ("resume", "clear") else owed_opening(call, summary_mark)
 
 
 def owed_opening(call: Call, summary_mark: bytes) -> str:

@@ -1,13 +1,18 @@
 """What each session has been sent, so that nothing is said twice. Only checksums are kept."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import time
 import zlib
-from collections.abc import Iterable
-from pathlib import Path
 
 from mind_dag.core.home import HOOK_SESSIONS_FOLDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from pathlib import Path
 
 _KEPT_DAYS = 30
 

@@ -9,7 +9,7 @@ import re
 
 from mind_dag.agents.session_log import mark
 from mind_dag.core.home import HOOK_SESSIONS_FOLDER
-from mind_dag.core.repositories import checkout_of, git_folders, normal, repository_of, within
+from mind_dag.core.repositories import checkout_name, git_folder_names, normal, repository_of, within
 from mind_dag.hosts.record import PRE_TOOL
 from mind_dag.stages.memory.triggers.matching import CHECK, Attempt
 
@@ -30,10 +30,10 @@ class _Journal:
     """A value for each key, of which only checksums are kept. It is appended to, as calls may run side by side."""
 
     def __init__(self, call: Call) -> None:
-        self._path = call.home / HOOK_SESSIONS_FOLDER / mark(f"\0tools{call.session or call.cwd}")
+        self._path = os.path.join(call.home_folder, HOOK_SESSIONS_FOLDER, mark(f"\0tools{call.session or call.cwd}"))
         self._values: dict[str, str] = {}
-        with contextlib.suppress(OSError):
-            self._values = {line[:16]: line[17:] for line in self._path.read_text("ascii", "replace").split("\n")}
+        with contextlib.suppress(OSError), open(self._path, encoding="ascii", errors="replace") as file:
+            self._values = {line[:16]: line[17:] for line in file.read().split("\n")}
 
     def get(self, key: str) -> str:
         return self._values.get(mark(key), "")
@@ -41,8 +41,8 @@ class _Journal:
     def put(self, values: dict[str, str]) -> bool:
         try:
             if changed := "".join(f"{mark(key)} {value}\n" for key, value in values.items() if self.get(key) != value):
-                self._path.parent.mkdir(exist_ok=True)
-                with self._path.open("a", encoding="ascii") as file:
+                os.makedirs(os.path.dirname(self._path), exist_ok=True)
+                with open(self._path, "a", encoding="ascii") as file:
                     file.write(changed)
         except OSError:
             return False
@@ -57,29 +57,30 @@ def _inside(project: str | None, cwd: str) -> Callable[[str], str | None]:
         path = os.path.realpath(path) if os.path.isabs(path) else path
         if not project:
             return inside if (inside := within(path, os.path.realpath(cwd))) is not None else normal(path)
-        checkout = checkout_of(path)
-        if repository and checkout and str(checkout) != repository:
+        checkout = checkout_name(path)
+        if repository and checkout and checkout != repository:
             if repository_of(path) != repository:
                 return None  # a submodule or a clone, with rules of its own
-            path = f"{repository}/{within(path, str(checkout))}"
+            path = f"{repository}/{within(path, checkout)}"
         return within(path, project)
 
     return relative
 
 
 def _branch(folder: str) -> str:
-    checkout = checkout_of(folder)
+    checkout = checkout_name(folder)
     with contextlib.suppress(OSError):
-        if folders := checkout and git_folders(checkout):
-            return (folders[0] / "HEAD").read_text("utf-8", "replace").strip().partition("refs/heads/")[2]
+        if folders := checkout and git_folder_names(checkout):
+            with open(os.path.join(folders[0], "HEAD"), encoding="utf-8", errors="replace") as file:
+                return file.read().strip().partition("refs/heads/")[2]
     return ""
 
 
 def _latest_calls(call: Call, use: ToolUse, inside: Callable[[str], str | None]) -> list[Attempt]:
     """From the transcript's end, for a check that was learned, or a hook that was connected, after they ran."""
-    if not (call.transcript and call.host.hooks):
+    if not (call.transcript_file and call.host.hooks):
         return []
-    with call.transcript.open("rb") as file:
+    with open(call.transcript_file, "rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
         tail = file.read().decode(errors="replace")
     calls, hooks = [], call.host.hooks
@@ -134,7 +135,7 @@ def _reason(call: Call, project: str | None, broken: list[Stop]) -> str:
     shown = list({stop["line"]: stop for stop in ordered}.values())[:_MOST_LINES]
     lines = ["This call was not run. It goes against this, from the user's memory (kept by mind-dag):"]
     for stop in shown:
-        note_intervention(call.home, project, stop["id"], PRE_TOOL)
+        note_intervention(call.home_folder, project, stop["id"], PRE_TOOL)
         lines.append(f"- {stop['line']}" + (f" The user said: “{stop['quote']}”" if stop["quote"] else ""))
         checks = [each["pattern"] for each in broken if each["id"] == stop["id"] and each["kind"] == CHECK]
         if names := [f"a {check.strip('<>')} command" if check.startswith("<") else f"`{check}`" for check in checks]:

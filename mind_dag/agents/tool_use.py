@@ -1,14 +1,16 @@
 """A tool call in no agent's dialect."""
 
-import os
-from typing import NamedTuple
+from __future__ import annotations
 
+import os
+
+from mind_dag.core.lean import Record
 from mind_dag.hosts.record import Hooks, Json
 
 _PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
-class ToolUse(NamedTuple):
+class ToolUse(Record):
     command: str | None = None
     # Absolute paths.
     edited: tuple[str, ...] = ()

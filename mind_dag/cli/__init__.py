@@ -1,16 +1,18 @@
 """The `mind` command. Each module of commands imports what it needs only when one of them runs."""
 
 import gc
+import os
 import sys
 
 
 def main() -> None:
     # An agent waits for its hooks, and click's status for a usage error would block the user's prompt.
     if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
+        gc.disable()
         from mind_dag.agents.hook import run_hook
 
         run_hook(sys.argv[2:])
-        return
+        os._exit(0)  # its files are closed, and taking the interpreter down would add a tenth to its time
 
     # Nearly all that a command allocates stays in use, so frequent collections would find nothing.
     gc.set_threshold(100_000, 20, 20)

@@ -1,7 +1,14 @@
 """`MIND_HOME`, and every path under it. Each is relative: write `home / CONFIG_FILE`."""
 
+from __future__ import annotations
+
 import os
-from pathlib import Path
+
+from mind_dag.core.lean import as_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
 
 # What the user chose.
 CONFIG_FILE = "config.toml"
@@ -66,6 +73,7 @@ DAEMON_JOB = "daemon"
 CONSOLE_LOG = "console"
 HOOKS_LOG = "hooks"
 
+_USUAL_NAME = ".mind"
 _HEX = "[0-9a-f]"
 _ID = _HEX * 16
 # MIND_HOME may be a folder with other things in it. These patterns match only what is ours.
@@ -87,11 +95,15 @@ logs/daemon.log* logs/errors.log* logs/parser.log* logs/index.log*
 
 
 def default_home(user_folder: Path | None = None) -> Path:
-    return (user_folder or Path.home()) / ".mind"
+    return (user_folder or as_path(os.path.expanduser("~"))) / _USUAL_NAME
+
+
+def home_folder(home: Path | str | None = None) -> str:
+    return os.path.abspath(os.path.expanduser(home or os.environ.get("MIND_HOME") or f"~/{_USUAL_NAME}"))
 
 
 def mind_home(home: Path | str | None = None) -> Path:
-    return Path(os.path.abspath(Path(home or os.environ.get("MIND_HOME") or default_home()).expanduser()))
+    return as_path(home_folder(home))
 
 
 def lock_path(home: Path, job: str) -> Path:

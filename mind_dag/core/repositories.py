@@ -1,10 +1,16 @@
 """Folders as transcripts name them, and the repositories that they belong to."""
 
+from __future__ import annotations
+
 import os
 import re
 import unicodedata
-from itertools import takewhile
-from pathlib import Path
+
+from mind_dag.core.lean import as_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 
@@ -38,31 +44,50 @@ def within(path: str, folder: str) -> str | None:
     return path[len(prefix) :] if path.startswith(prefix) else None
 
 
-def git_folders(root: Path) -> tuple[Path, Path] | None:
+def _text_in(folder: str, name: str) -> str:
+    with open(os.path.join(folder, name), encoding="utf-8") as file:
+        return file.read()
+
+
+def git_folder_names(root: str) -> tuple[str, str] | None:
     """A checkout's own git folder and the one that it shares with its worktrees."""
-    own = root / ".git"
+    own = os.path.join(root, ".git")
     try:
         if not os.path.isdir(own):
             if not os.path.isfile(own):
                 return None
-            own = root / own.read_text("utf-8").partition("gitdir:")[2].strip()
+            own = os.path.join(root, _text_in(root, ".git").partition("gitdir:")[2].strip()).rstrip("/")
         if os.path.isfile(f"{own}/commondir"):
-            return own, Path(os.path.normpath(own / (own / "commondir").read_text("utf-8").strip()))
+            return own, os.path.normpath(os.path.join(own, _text_in(own, "commondir").strip()))
     except (OSError, ValueError):
         return None
     # A worktree that git has pruned still says where it came from.
-    return own, own.parent.parent if own.parts[-2:-1] == ("worktrees",) else own
+    above, name = os.path.split(os.path.dirname(own))
+    return own, above if name == "worktrees" else own
 
 
-def checkout_of(folder: str) -> Path | None:
+def git_folders(root: Path) -> tuple[Path, Path] | None:
+    names = git_folder_names(str(root))
+    return names and (as_path(names[0]), as_path(names[1]))
+
+
+def checkout_name(folder: str) -> str | None:
     """The nearest checkout at or above a folder, which may itself be gone."""
     if not os.path.isabs(folder) or "\0" in folder:
         return None
-    start = Path(os.path.realpath(folder))
-    if git_folders(start):
-        return start
+    at = os.path.realpath(folder)
+    if git_folder_names(at):
+        return at
     # A home folder kept in git (dotfiles) does not own everything below it.
-    return next(filter(git_folders, takewhile(Path.home().resolve().__ne__, start.parents)), None)
+    home = os.path.realpath(os.path.expanduser("~"))
+    while (parent := os.path.dirname(at)) not in (at, home):
+        if git_folder_names(at := parent):
+            return at
+    return None
+
+
+def checkout_of(folder: str) -> Path | None:
+    return as_path(name) if (name := checkout_name(folder)) else None
 
 
 def git_of(project: Path) -> tuple[Path, Path, Path] | None:
@@ -76,11 +101,12 @@ def git_of(project: Path) -> tuple[Path, Path, Path] | None:
 
 def repository_of(folder: str) -> str | None:
     """The main checkout of the repository that a folder, or its worktree, belongs to."""
-    checkout = checkout_of(folder)
-    folders = checkout and git_folders(checkout)
+    checkout = checkout_name(folder)
+    folders = checkout and git_folder_names(checkout)
     if not folders:
         return None
     own, common = folders
     if own == common:
-        return str(checkout)
-    return os.path.realpath(common.parent if common.name in (".git", ".bare") else common)
+        return checkout
+    above, name = os.path.split(common)
+    return os.path.realpath(above if name in (".git", ".bare") else common)

@@ -1,7 +1,8 @@
 """Codex."""
 
+from __future__ import annotations
+
 import os
-from pathlib import Path
 
 from mind_dag.hosts.paths import last_names
 from mind_dag.hosts.record import (
@@ -16,6 +17,10 @@ from mind_dag.hosts.record import (
     Server,
     Switch,
 )
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _FOLDER = Folder(".codex", "CODEX_HOME")
 _NAMES = ("AGENTS.override.md", "AGENTS.md")

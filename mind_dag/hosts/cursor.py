@@ -1,23 +1,29 @@
 """Cursor."""
 
+from __future__ import annotations
+
 import os
 import sys
-from pathlib import Path
 
+from mind_dag.core.lean import as_path, user_folder
 from mind_dag.hosts.paths import last_names
 from mind_dag.hosts.record import COMPACT, END, START, Folder, History, Hooks, Host, Instructions, Json, Server
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _FOLDER = Folder(".cursor")
 _DATABASE = "state.vscdb"
 
 
 def _homes() -> list[Path]:
-    home = Path.home()
+    home = user_folder()
     usual = {"darwin": "Library/Application Support", "win32": "AppData/Roaming"}
-    bases = [Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")]
+    bases = [as_path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")]
     # Another system's folder counts when it is there, as in a home that was copied over.
     for platform, folder in usual.items():
-        base = Path(os.environ.get("APPDATA") or home / folder) if platform == "win32" else home / folder
+        base = as_path(os.environ.get("APPDATA") or home / folder) if platform == "win32" else home / folder
         if platform == sys.platform or os.path.isdir(base / "Cursor"):
             bases.append(base)
     users = [base / "Cursor" / "User" for base in bases]

@@ -1,7 +1,12 @@
 """What records use to tell a history file by its path."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Callable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 def ending(*endings: str) -> Callable[[str], bool]:

@@ -1,18 +1,25 @@
 """What is known of an agent. Every hook imports all records, so they import nothing slow."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, NamedTuple
+
+from mind_dag.core.lean import Record, as_path, user_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from pathlib import Path
+    from typing import Any
 
 START, PROMPT, COMPACT, END = "session-start", "prompt", "pre-compact", "session-end"
 PRE_TOOL, POST_TOOL, FAILURE, SUBAGENT = "pre-tool", "post-tool", "tool-failure", "subagent-start"
 EVENTS = (START, PROMPT, PRE_TOOL, POST_TOOL, FAILURE, SUBAGENT, COMPACT, END)
 
-Json = dict[str, Any]
+Json = dict[str, "Any"]
 
 
-class Folder(NamedTuple):
+class Folder(Record):
     """The agent's own folder."""
 
     # From the user's home folder.
@@ -25,15 +32,15 @@ class Folder(NamedTuple):
     @property
     def moved_to(self) -> Path | None:
         chosen = os.environ.get(self.variable)
-        return Path(os.path.abspath(os.path.expanduser(chosen))) if chosen else None
+        return as_path(os.path.abspath(os.path.expanduser(chosen))) if chosen else None
 
     @property
     def path(self) -> Path:
         moved = self.moved_to
-        return moved if moved and not self.variable_is_home else (moved or Path.home()) / self.name
+        return moved if moved and not self.variable_is_home else (moved or user_folder()) / self.name
 
 
-class History(NamedTuple):
+class History(Record):
     """One kind of source. Every run asks about every file, so the questions take strings."""
 
     # As in `mind source add KIND`.
@@ -54,7 +61,7 @@ class History(NamedTuple):
     enters: Callable[[str], bool] = lambda path: True
 
 
-class AutoMemory(NamedTuple):
+class AutoMemory(Record):
     """A file that the agent writes for itself, and loads the start of."""
 
     # Given the project's folder, where it lies in the agent's.
@@ -63,7 +70,7 @@ class AutoMemory(NamedTuple):
     max_bytes: int
 
 
-class Instructions(NamedTuple):
+class Instructions(Record):
     """The files that the agent loads when it starts in a folder. `hosts/loading.py` follows this."""
 
     # Looked for in that folder and in each one above it, up to the root of the checkout.
@@ -88,7 +95,7 @@ class Instructions(NamedTuple):
     auto_memory: AutoMemory | None = None
 
 
-class Switch(NamedTuple):
+class Switch(Record):
     """A setting in the agent's folder, with the value that it is looked at for."""
 
     file: str
@@ -130,7 +137,7 @@ def _claude_reply(event: str, context: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
 
 
-class Hooks(NamedTuple):
+class Hooks(Record):
     """Where hooks are set, and their dialect. The defaults are Claude Code's, which most agents follow."""
 
     # JSON, in the agent's folder.
@@ -181,7 +188,7 @@ class Hooks(NamedTuple):
         return self.compact_trigger if event == COMPACT else "|".join(tools.get(event, ()))
 
 
-class Server(NamedTuple):
+class Server(Record):
     """Where MCP servers are set."""
 
     # JSON or TOML, in the agent's folder.
@@ -194,7 +201,7 @@ class Server(NamedTuple):
     beside_folder: bool = False
 
 
-class Host(NamedTuple):
+class Host(Record):
     # As in `mind connect AGENT`.
     name: str
     title: str
@@ -224,4 +231,4 @@ class Host(NamedTuple):
         if not self.server:
             return None
         beside = self.server.beside_folder and not self.folder.moved_to
-        return (Path.home() if beside else self.folder.path) / self.server.file
+        return (user_folder() if beside else self.folder.path) / self.server.file

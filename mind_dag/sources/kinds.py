@@ -19,7 +19,7 @@ class Kind(History):
 KINDS = {
     kind.name: kind
     for kind in (
-        *(Kind(*history) for host in HOSTS.values() for history in host.history),
+        *(Kind(**vars(history)) for host in HOSTS.values() for history in host.history),
         Kind("chatgpt", "chatgpt", 1, ending(".json", ".zip")),
         Kind("claude-ai", "claude_ai", 1, ending(".json", ".zip")),
         Kind("mbox", "mbox", 1, ending(".mbox", "/mbox", "\\mbox")),

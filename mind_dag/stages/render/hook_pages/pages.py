@@ -1,11 +1,18 @@
 """The files under MIND_HOME/hooks: where they are and what they hold. Hooks read them with `json` alone."""
 
+from __future__ import annotations
+
 import json
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
+import os
 
 from mind_dag.core.home import HOOK_INDEX_PAGE, HOOK_TRIGGERS_FOLDER, HOOKS_FOLDER
+from mind_dag.core.lean import TypedDict
 from mind_dag.core.repositories import normal, repository_of, within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any, Literal, NotRequired
 
 # Raise it when a hook of one version could misread the files of another.
 FORMAT = 1
@@ -70,7 +77,7 @@ class Page(TypedDict):
 if TYPE_CHECKING:
     from mind_dag.store.rows import Watch
 else:
-    Watch = TypedDict("Watch", {})  # noqa: UP013 (a hook has no time to import the tables' types)
+    Watch = dict  # a hook has no time to import the tables' types
 
 
 class Stop(Watch):
@@ -98,20 +105,21 @@ class Index(TypedDict):
     aliases: dict[str, str]
 
 
-def _read(path: Path) -> Any:
+def _read(home: Path | str, name: str) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        with open(os.path.join(home, HOOKS_FOLDER, name), "rb") as file:
+            return json.loads(file.read())
     except FileNotFoundError:
         return None
 
 
-def read_index(home: Path) -> Index | None:
-    index: Index | None = _read(home / HOOKS_FOLDER / HOOK_INDEX_PAGE)
+def read_index(home: Path | str) -> Index | None:
+    index: Index | None = _read(home, HOOK_INDEX_PAGE)
     return index if index and index["format"] == FORMAT else None
 
 
 def read_page(home: Path, name: str | None) -> Page:
-    page: Page | None = _read(home / HOOKS_FOLDER / name) if name else None
+    page: Page | None = _read(home, name) if name else None
     return page or Page(block="", items=[])
 
 
@@ -120,8 +128,8 @@ def stops_name(page: str) -> str:
     return HOOK_TRIGGERS_FOLDER.removeprefix(f"{HOOKS_FOLDER}/") + "/" + page.rpartition("/")[2]
 
 
-def read_stops(home: Path, page: str) -> list[Stop]:
-    return _read(home / HOOKS_FOLDER / stops_name(page)) or []
+def read_stops(home: Path | str, page: str) -> list[Stop]:
+    return _read(home, stops_name(page)) or []
 
 
 def project_at(index: Index, cwd: str) -> str | None:
