@@ -19,6 +19,8 @@ from mind_dag.hosts import EDIT_TOOLS
 from mind_dag.stages.extract.habits.stage import roots_of
 from mind_dag.store import Store
 
+MARKS = ("/go.mod", "/package.json", "/pyproject.toml", "/Cargo.toml", "/README.md")
+
 
 def key_of(command: str) -> str:
     return "".join(command.split())[:250]
@@ -62,15 +64,19 @@ def run(home: Path) -> None:
             if reply := answer(mind_home, "pre-tool", "claude-code", json.dumps(payload).encode()):
                 counts["stops"] += 1
                 reason = json.loads(reply)["hookSpecificOutput"]["permissionDecisionReason"].split("\n")[2:-2]
-                print(f"{Path(str(project)).name} {call['ts']:%F %R} {call['outcome']}: {given[:200]!r}")
+                shown = given if len(given) < 200 else f"{given[:120]} … {given[-80:]}"
+                print(f"{Path(str(project)).name} {call['ts']:%F %R} {call['outcome']}: {shown!r}")
                 print(f"    {' '.join(reason)[:300]}\n    error: {(call['error'] or '')[:120]!r}")
                 counts["stopped twice"] += bool(answer(mind_home, "pre-tool", None, json.dumps(payload).encode()))
     print(dict(counts), f"{100 * counts['stops'] / max(counts['calls'], 1):.2f} stops in 100 calls")
 
 
 def former_roots(project: str, files: list[str | None]) -> set[str]:
-    name = f"/{Path(project).name}/"
-    return {file.partition(name)[0] + name[:-1] for file in files if file and name in file}
+    """Folders that have the project's name, and the busiest of those with a file that marks a root."""
+    name, paths = f"/{Path(project).name}/", [file for file in files if file and file.startswith("/")]
+    found = {path.partition(name)[0] + name[:-1] for path in paths if name in path}
+    marked = sorted({path.rpartition("/")[0] for path in paths if path.endswith(MARKS)} - {""})
+    return found | set(sorted(marked, key=lambda root: sum(path.startswith(f"{root}/") for path in paths))[-1:])
 
 
 if __name__ == "__main__":

@@ -91,6 +91,7 @@ GLOBS = "An unquoted `*` that matches no file stops the command with `no matches
         ("Never modify files in `gen/`.", "echo a >> gen/a.ts", "protoc a > gen/a.ts"),
         ("Never edit `*.pb.go` files.", "/p/api/a.pb.go", "/p/api/a.go"),
         ("Always run the tests before pushing.", "git push", "uv run pytest -q && git push"),
+        ("Run `make fmt` before pushing.", "go vet && git push", "gofmt -w . && git push"),
         ("Run cargo clippy before opening a PR.", "gh pr create", "git push"),
         ("Before committing, run `pnpm run lint`.", "git commit && pnpm lint", "pnpm -F web lint && git commit"),
         ("Never commit without running `just ci`.", "echo just ci; git commit", "just ci; git commit"),
@@ -109,6 +110,7 @@ def test_a_line_stops_what_it_rules_out_and_no_more(text, broken, kept):
         *("Never push unless I ask.", "Never use npm for publishing.", "On CI, never use npm.", "Don't commit."),
         *("Never use npm, except for old branches.", "Never use `any`.", "Don't make changes.", "Use pnpm."),
         *("Don't run the tests before committing.", "Never edit code that you have not read.", "Use tabs, not spaces."),
+        "Before finishing, fix what the checkers (`uv run a`, `uv run b`) report.",
         *("If the schema changed, run `make gen` before committing.", "Run `a` or `b` before pushing."),
     ],
 )

@@ -73,12 +73,12 @@ class History:
         return {program_of(word) for word in first} - {"echo", "test", "time", "file", "open", "sleep", "set", "which"}
 
     def against(self, found: Watch, since: datetime) -> str | None:
-        calls = self._actions.filter(pl.col("ts") > since, pl.col("outcome").is_in(["ok", "failed"]))
+        calls = self._actions.filter(pl.col("ts") >= since, pl.col("outcome").is_in(["ok", "failed"]))
         edits = pl.col("tool").is_in(EDIT_TOOLS) & pl.col("file").is_not_null()
         if found["kind"] != CHECK:
             calls = calls.filter(pl.coalesce("command", "file").str.contains(first_word(found), literal=True))
         states: dict[str, str] = defaultdict(str)
-        went_well, failed = set(), set()
+        went_well, failed = set[str](), set[str]()
         for call in calls.filter(edits | pl.col("command").is_not_null()).iter_rows(named=True):
             if (attempt := self._parsed.get(call["action_id"])) is None:
                 edited = [] if call["command"] else [call["file"]]
@@ -94,4 +94,4 @@ class History:
         content = len(went_well - failed)
         if content < _CONTENT.get(found["kind"], _USUALLY_CONTENT) or content <= len(failed):
             return None
-        return f"since the line was last said, it has been done without complaint in {content} conversations"
+        return f"it has since been done without complaint in {content} conversations"

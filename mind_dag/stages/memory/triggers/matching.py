@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import pairwise
 
 from mind_dag.stages.memory.triggers.shell import Command, commands_of, path_from, program_of
@@ -85,6 +85,7 @@ def _launched(words: Sequence[str]) -> Iterator[Sequence[str]]:
             words = words[2 if words[0] in ("--with", "--extra", "--group", "--python") else 1 :]
 
 
+@lru_cache(maxsize=4096)
 def _pattern(text: str) -> Command | None:
     commands = [command for command in commands_of(text) if command.words]
     if commands:
@@ -117,6 +118,9 @@ def does_check(pattern: str, command: Command) -> bool:
     if not command.words or not _HARMLESS.isdisjoint(command.words):
         return False
     ran = _Shape([*_launched(command.words)][-1])
+    # A project's script for formatting does what the formatter does. That cannot be said of its linters or tests.
+    if pattern.endswith((" fmt", " format")) and ran.program in PURPOSES["<format>"].split():
+        return True
     if pattern in PURPOSES:
         names = {ran.program, *ran.plain[:2]}
         names |= {part for name in names for part in name.replace(":", " ").replace("-", " ").replace(".", " ").split()}
@@ -133,8 +137,12 @@ def is_named(pattern: str, path: str) -> bool:
     pattern = pattern.removeprefix("./").removeprefix("**/").strip("/")
     if "*" not in pattern:
         return f"/{pattern}/" in f"/{path}/"
-    literal = max(pattern.split("*"), key=len)
-    return literal in path and any(fnmatchcase(f"/{path}", f"*/{pattern}{end}") for end in ("", "/*"))
+    text, at = f"/{path}/", 0
+    for piece in f"/{pattern.replace('**/', '*')}/".split("*"):
+        if (at := text.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return True
 
 
 def first_word(watch: Watch) -> str:

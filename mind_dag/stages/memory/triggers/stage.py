@@ -64,7 +64,9 @@ def build_triggers(run: Run, tables: Tables) -> Plan:
                     # What the user confirmed in so many words stands, however often it has been broken since.
                     vouched = source == "words" and (memory["confirmed"] or mode == "strict")
                     if history and not (refused or vouched):
-                        refused = history.against(found, memory["last_said"])
+                        # A command that mostly works is no trap, though it failed only yesterday.
+                        since = memory["first_said"] if memory["origin"] == OBSERVED else memory["last_said"]
+                        refused = history.against(found, since)
                     rows.append({**found, **place, "source": source, "mode": mode, "refused": refused})
         return {"triggers": frame_of("triggers", rows)}
 
@@ -81,7 +83,7 @@ def _found(memory: MemoryRow, wording: Wording, proposal: Trigger | None) -> Ite
     seen = set()
     offered = proposed(proposal, wording, trap=memory["origin"] == OBSERVED) if proposal else ()
     for each, source, refused in [*((*pair, None) for pair in own), *((w, "model", why) for w, why in offered)]:
-        if (key := (each["pattern"], each["branch"])) not in seen:
+        if (key := (each["pattern"].strip("*/") or "*", each["branch"])) not in seen:
             seen.add(key)
             yield each, source, refused
 

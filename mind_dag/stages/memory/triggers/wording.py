@@ -223,9 +223,11 @@ class Wording:
                     yield watch(EDIT, thing.strip("`"))
 
     def _checks(self, sentence: str) -> Iterator[Watch]:
+        # The "run" of `npm run` is no verb.
+        prose = re.sub(_QUOTED, lambda quoted: "`" * len(quoted[0]), sentence)
         if match := _WITHOUT.match(sentence):
             rest = _CLAUSE.split(sentence[match.end() :])[0]
-        elif (match := _BEFORE.search(sentence)) and (runs := _RUNS.search(sentence)):
+        elif (match := _BEFORE.search(prose)) and (runs := _RUNS.search(prose)):
             ahead = runs.start() < match.start()
             rest = sentence[runs.end() : match.start()] if ahead else _CLAUSE.split(sentence[runs.end() :])[0]
             if _NEGATED.search(re.sub(_QUOTED, "", sentence[: runs.start()] + rest)):
