@@ -68,7 +68,9 @@ def _content(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: da
         Section.DECISIONS: decisions[: limits.max_decisions],
         Section.OPEN_LOOPS: list(sections.open_loops(facts, setup, today))[: limits.max_open_loops],
         Section.GOTCHAS: traps[: limits.max_gotchas],
-        Section.CONTINUE: sections.continue_from(facts, shared=not (setup.shared or setup.targets == (PRIVATE_FILE,))),
+        Section.CONTINUE: sections.continue_from(
+            facts, setup.branch, shared=not (setup.shared or setup.targets == (PRIVATE_FILE,))
+        ),
     }
 
 

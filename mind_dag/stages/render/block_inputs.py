@@ -13,6 +13,7 @@ from mind_dag.sources.notes import notes_path
 from mind_dag.stages.extract.gotchas import Gotcha, load_gotchas
 from mind_dag.stages.extract.stack import detect_stack
 from mind_dag.stages.memory.instructions import relies_on_agents_md
+from mind_dag.stages.render.handover.choosing import checked_out
 from mind_dag.stages.run import Run
 
 PRIVATE_FILE = "CLAUDE.local.md"
@@ -26,6 +27,8 @@ class ProjectSetup(Struct, frozen=True):
     relies_on_agents_md: bool
     # The targets that hold only lasting lines. With none, every target holds the single block.
     shared: tuple[str, ...] = ()
+    # Only with a private file: a single block must not change because git moved.
+    branch: str | None = None
 
 
 def shared_files(run: Run, project: Project) -> tuple[str, ...]:
@@ -47,6 +50,7 @@ def _look(run: Run, project: Project) -> ProjectSetup:
         has_notes=os.path.isfile(notes_path(root)),
         relies_on_agents_md=relies_on_agents_md(root, to_be_written="AGENTS.md" in shared),
         shared=shared,
+        branch=checked_out(root) if shared else None,
     )
 
 

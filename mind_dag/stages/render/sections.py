@@ -176,6 +176,7 @@ def _global(gotcha: Gotcha) -> str:
     )
 
 
-def continue_from(facts: Facts, *, shared: bool = True) -> list[str]:
-    """The latest work on any branch. A file that may be committed is `shared`, and gets less."""
-    return handover(facts.handovers[-1], shared=shared) if facts.handovers else []
+def continue_from(facts: Facts, branch: str | None = None, *, shared: bool = True) -> list[str]:
+    """The latest work on the branch, or with none on any. A file that may be committed is `shared`, and gets less."""
+    here = [work for work in facts.handovers if branch is None or work["branch"] in (branch, None)]
+    return handover(here[-1], shared=shared) if here else []

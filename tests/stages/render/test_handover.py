@@ -2,7 +2,7 @@ import json
 
 import pytest
 from agent_support import context, payload
-from support import commit, git
+from support import block, commit, git
 
 from mind_dag.sources.task_lists import WHOLE_LIST, Task, replayed, whole_list
 from mind_dag.stages.render.handover import commands, prose, stage, wording
@@ -23,6 +23,10 @@ def opening(world, cwd, **fields):
     return said.partition("## Continue From")[2]
 
 
+def in_file(project):
+    return block(project).partition("## Continue From")[2].partition("\n\n")[0].partition("\n<!--")[0]
+
+
 @pytest.fixture
 def shop(world, project):
     commit(project, "Start")
@@ -41,7 +45,8 @@ def shop(world, project):
 
 
 def test_each_branch_and_worktree_gets_its_own(world, shop):
-    said = opening(world, shop)
+    assert opening(world, shop) == "", "the private file has it"
+    said = in_file(shop)
     assert "Committed: “Fix a typo”" in said and "“The heading now reads correctly.”" in said and "CSV" not in said
     git(shop, "worktree", "add", "-q", str(tree := world.home / "tree"), "export")
     said = opening(world, tree)
@@ -58,6 +63,8 @@ def test_each_branch_and_worktree_gets_its_own(world, shop):
     git(shop, "checkout", "-qb", "fresh")
     said = opening(world, shop)
     assert "The latest was elsewhere" in said and "Files edited" not in said
+    world.index()
+    assert in_file(shop) == ""
 
 
 def test_after_compaction_a_session_gets_its_own_conversation(world, shop):
@@ -72,7 +79,7 @@ def test_merged_work_is_not_offered_as_unfinished(world, project):
     work = on(world.session(project), "tax").user("Add sales tax to each invoice").edit("tax.go")
     work.bash("git commit -am 'Add tax'").assistant("Tax is added.\n\nShall I open a pull request for this branch?")
     world.init(project)
-    assert "pull request" in opening(world, project)
+    assert "pull request" in in_file(project)
     git(project, "branch", "-f", "main", "tax")
     said = opening(world, project)
     assert "merged) is finished" in said and "pull request" not in said
@@ -99,8 +106,8 @@ def test_a_plan_is_left_until_it_is_carried_out(world, project):
     plan = "# Plan: Cache the catalogue\n\n## 1. Add the store\n\n## 2. Expire entries\n"
     work = world.session(project).user("Make the catalogue load faster").tool("ExitPlanMode", {"plan": plan})
     world.init(project)
-    assert "not begun in that conversation: “Cache the catalogue”, with the steps “Add the store”; “Expire" in opening(
-        world, project
+    assert "not begun in that conversation: “Cache the catalogue”, with the steps “Add the store”; “Expire" in in_file(
+        project
     )
     work.edit("cache.go").assistant("The catalogue is cached.")
     world.index()
@@ -119,9 +126,9 @@ def test_private_errands_stay_out_and_quotes_add_no_structure(world, project):
     work.tool("TodoWrite", todos(**{f"step_{n}_" + "长" * 90: "pending" for n in range(30)}))
     world.session(project, day=1).user("Draft a letter about my divorce").edit("letter.md").assistant("Drafted.")
     world.init(project)
-    said = opening(world, project)
+    said = in_file(project)
     assert 'readme" now # New orders `@secrets.env`' in said and "letter" not in said
-    assert len(said.removesuffix("</mind-memory>").encode()) <= wording.MAX_BYTES + 2
+    assert len(said.encode()) <= wording.MAX_BYTES + 2
 
 
 def test_a_day_tells_the_same_story(world, shop):

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from mind_dag.core.git import ask_git
-from mind_dag.core.repositories import checkout_of, git_folders
+from mind_dag.core.repositories import checkout_of, git_folders, git_of
 from mind_dag.stages.render.headings import Section
 from mind_dag.stages.render.hook_pages.pages import Offer
 
@@ -46,6 +46,11 @@ def _for_place(offers: list[Offer], project: str, cwd: str) -> list[str]:
         return []
     gone = latest["branch"] and not ask_git(checkout, "for-each-ref", f"refs/heads/{latest['branch']}")
     return [] if gone else [latest["pointer"]]
+
+
+def checked_out(project: Path) -> str | None:
+    found = git_of(project)
+    return _branch(found[0], found[1]) if found else None
 
 
 def _branch(checkout: Path, own: Path) -> str | None:
