@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import re
+from functools import cache
 
 from mind_dag.agents.session_log import mark
 from mind_dag.core.home import HOOK_SESSIONS_FOLDER
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from mind_dag.stages.render.hook_pages.pages import Stop
 
 _MOST_LINES = 3
-_TAIL_BYTES = 200_000
+_TAIL_BYTES, _MOST_CALLS = 200_000, 30
 _STOPPED = "stopped"
 
 
@@ -53,6 +53,7 @@ def _inside(project: str | None, cwd: str) -> Callable[[str], str | None]:
     """A path within the project, or the same place in one of its worktrees. With no project, any path counts."""
     repository = repository_of(project) if project else None
 
+    @cache
     def relative(path: str) -> str | None:
         path = os.path.realpath(path) if os.path.isabs(path) else path
         if not project:
@@ -84,14 +85,18 @@ def _latest_calls(call: Call, use: ToolUse, inside: Callable[[str], str | None])
         file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
         tail = file.read().decode(errors="replace")
     calls, hooks = [], call.host.hooks
-    for match in re.finditer(r'"name": ?"(\w+)", ?"(?:input|args)": ?', tail):
-        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
-            given = json.JSONDecoder().raw_decode(tail, match.end())[0]
-            if match[1] in hooks.edit_tools:
-                calls.append(Attempt(None, [given["file_path"]], call.cwd, inside))
-            elif match[1] in hooks.shell_tools and given["command"] != use.command:
-                calls.append(Attempt(given["command"], [], call.cwd, inside))
-    return calls
+    for piece in tail.split('"name":')[1:]:
+        tool, _, rest = piece.partition(",")
+        tool, (key, _, value) = tool.strip(' "'), rest.partition(":")
+        if key.strip() in ('"input"', '"args"'):
+            with contextlib.suppress(ValueError, KeyError, TypeError):
+                given = json.JSONDecoder().raw_decode(value.lstrip())[0]
+                if tool in hooks.edit_tools:
+                    calls.append(("", [str(given["file_path"])]))
+                # The call in hand may be written there already.
+                elif tool in hooks.shell_tools and given["command"] != use.command:
+                    calls.append((str(given["command"]), []))
+    return [Attempt(command, edited, call.cwd, inside) for command, edited in calls[-_MOST_CALLS:]]
 
 
 def reason_to_stop(call: Call, use: ToolUse, project: str | None, stops: list[Stop]) -> str:

@@ -93,6 +93,11 @@ def _pattern(text: str) -> Command | None:
     return commands[-1] if commands else None
 
 
+@lru_cache(maxsize=256)
+def _innermost(command: Command) -> _Shape:
+    return _Shape([*_launched(command.words)][-1])
+
+
 def is_run(pattern: str, command: Command, *, as_spelt: bool = False) -> bool:
     """Whether a command begins as the pattern does, and has its options. A lone option is looked for in any."""
     if not command.words or not _HARMLESS.isdisjoint(command.words):
@@ -117,7 +122,7 @@ def does_check(pattern: str, command: Command) -> bool:
     """Generously: however it is launched, and whatever it is pointed at."""
     if not command.words or not _HARMLESS.isdisjoint(command.words):
         return False
-    ran = _Shape([*_launched(command.words)][-1])
+    ran = _innermost(command)
     # A project's script for formatting does what the formatter does. That cannot be said of its linters or tests.
     if pattern.endswith((" fmt", " format")) and ran.program in PURPOSES["<format>"].split():
         return True
@@ -127,7 +132,7 @@ def does_check(pattern: str, command: Command) -> bool:
         return ran.program not in _ONLY_LOOK and not names.isdisjoint({*PURPOSES[pattern].split(), *_EVERY_PURPOSE})
     if ran.program.rstrip("3") not in pattern or not (wanted := _pattern(pattern)):
         return False
-    asked = _Shape([*_launched(wanted.words)][-1])
+    asked = _innermost(wanted)
     named = [word for word in asked.plain if "/" not in word and "." not in word]
     return asked.program == ran.program and all(word in ran.plain for word in named)
 
@@ -229,6 +234,7 @@ class Attempt:
         return "--tags" not in command.words and self._branch(command.folder or "") == branch
 
 
+@lru_cache(maxsize=256)
 def _is_act(act: str, command: Command) -> bool:
     return is_run(ACTS[act], command) and {"--delete", "--tags"}.isdisjoint(command.words)
 
