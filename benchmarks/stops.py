@@ -14,12 +14,12 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import polars as pl
+
 from mind_dag.agents.hook import answer
 from mind_dag.hosts import EDIT_TOOLS
 from mind_dag.stages.extract.habits.stage import roots_of
 from mind_dag.store import Store
-
-MARKS = ("/go.mod", "/package.json", "/pyproject.toml", "/Cargo.toml", "/README.md")
 
 
 def key_of(command: str) -> str:
@@ -42,10 +42,7 @@ def run(home: Path) -> None:
     actions = Store(mind_home).snapshot().read("actions").drop_nulls("project").sort("ts", "position", "action_id")
     for (project,), own in actions.group_by("project", maintain_order=True):
         # The calls name the project where its author had it.
-        roots = sorted(
-            {*roots_of(str(project), own).roots, *former_roots(str(project), own["file"].to_list())}, key=len
-        )
-        former = re.compile("|".join(map(re.escape, reversed(roots))))
+        former = re.compile("|".join(map(re.escape, former_roots(str(project), own))))
         for call in own.iter_rows(named=True):
             counts["calls"] += 1
             if call["command"]:
@@ -71,12 +68,13 @@ def run(home: Path) -> None:
     print(dict(counts), f"{100 * counts['stops'] / max(counts['calls'], 1):.2f} stops in 100 calls")
 
 
-def former_roots(project: str, files: list[str | None]) -> set[str]:
-    """Folders that have the project's name, and the busiest of those with a file that marks a root."""
-    name, paths = f"/{Path(project).name}/", [file for file in files if file and file.startswith("/")]
-    found = {path.partition(name)[0] + name[:-1] for path in paths if name in path}
-    marked = sorted({path.rpartition("/")[0] for path in paths if path.endswith(MARKS)} - {""})
-    return found | set(sorted(marked, key=lambda root: sum(path.startswith(f"{root}/") for path in paths))[-1:])
+def former_roots(project: str, actions: pl.DataFrame) -> list[str]:
+    """The outermost folders that were its root, or have its name with or without the hyphens. Longest first."""
+    name = re.compile(f"(.*?/{'-?'.join(map(re.escape, Path(project).name.split('-')))})/")
+    found = {match[1] for file in actions["file"].drop_nulls() if (match := name.match(file))}
+    found |= set(roots_of(project, actions).roots)
+    outermost = [root for root in found if not any(root.startswith(f"{other}/") for other in found)]
+    return sorted(outermost, key=len, reverse=True)
 
 
 if __name__ == "__main__":

@@ -133,3 +133,15 @@ def test_what_the_owner_has_let_pass_since_is_not_stopped(world, project):
     world.index()
     assert "3 conversations" in world.json("triggers", "--all")[0]["refused"]
     assert not run(world, project, "yarn add dayjs")
+
+
+def test_a_command_that_mostly_works_is_no_trap(world, project):
+    for day in range(7):
+        session = world.session(project, day)
+        session.user("Please look at the failing import.")
+        if day in (0, 5, 6):
+            session.bash("pytest", "Exit code 127\nbash: pytest: command not found", error=True)
+        session.bash("uv run pytest" if day in (0, 5, 6) else "pytest")
+    world.init(project)
+    assert "4 conversations" in world.json("triggers", "--all")[0]["refused"]
+    assert not run(world, project, "pytest")

@@ -83,7 +83,7 @@ def _found(memory: MemoryRow, wording: Wording, proposal: Trigger | None) -> Ite
     seen = set()
     offered = proposed(proposal, wording, trap=memory["origin"] == OBSERVED) if proposal else ()
     for each, source, refused in [*((*pair, None) for pair in own), *((w, "model", why) for w, why in offered)]:
-        if (key := (each["pattern"].strip("*/") or "*", each["branch"])) not in seen:
+        if (key := (each["pattern"], each["branch"])) not in seen:
             seen.add(key)
             yield each, source, refused
 
