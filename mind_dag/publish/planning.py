@@ -153,7 +153,9 @@ class _Project:
         }
         lines = text.in_stable_order(text.joined(text.lines_of(wanted), foreign), self._said.pinned)
         imports = (wanted or found or "").startswith(text.AGENTS_IMPORT)
-        return text.text_of_lines(lines, imports=imports) or None
+        # Another's order or a formatter's style is no reason for a diff.
+        is_same = text.keys_in(lines) == text.keys_in(there) and imports == (found or "").startswith(text.AGENTS_IMPORT)
+        return found if is_same and not self._said.pinned else text.text_of_lines(lines, imports=imports) or None
 
     def _private(self, path: str, steps: dict[str, Step], shared: list[str]) -> Step:
         """What it holds in any case, and what the shared files that Claude Code loads lack or have wrong."""

@@ -144,6 +144,8 @@ def test_a_line_that_the_owner_deletes_is_forgotten(world, shop, committed):
 
 
 def test_a_fresh_clone_keeps_the_committed_block(world, shop):
+    write(shop / "CLAUDE.md", shared(shop).replace("\n- ", "\n\n* "))
+    commit(shop, "Format")
     git(shop, "clone", shop, clone := shop.with_name("fresh"))
     world.init(clone)
     assert is_clean(clone)
