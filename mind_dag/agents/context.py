@@ -98,7 +98,7 @@ def at_session_start(call: Call, source: str) -> str:
         sent.add([_BLOCK] if block else [])
     _note_present(sent, [*page["items"], *own], [block, *files.values()])
     observed = [item for item in page["items"] if item.get("origin") == "observed"]
-    overflow = [item for item in page["items"] if item.get("origin") == "user"]
+    overflow = [item for item in page["items"] if item.get("origin") == "user" and page["block"]]
     parts = [
         _listed(_ABOUT_THE_USER, own, sent, _USER_BYTES.get(pressure, _USUAL_USER_BYTES)),
         block and f"{_ABOUT_THE_PROJECT}\n\n{block}",

@@ -78,7 +78,10 @@ def test_a_read_only_target_and_unreadable_notes_fail(world, project, session):
     (project / "CLAUDE.md").chmod(0o444)
     (project / ".mind" / "MEMORY.md").unlink()
     (project / ".mind" / "MEMORY.md").symlink_to("nowhere.md")
-    assert [finding["check"] for finding in complaints(world, 1)] == ["notes", "blocks"]
+    assert [finding["check"] for finding in complaints(world, 1) if finding["status"] == "failure"] == [
+        "notes",
+        "blocks",
+    ]
 
 
 def test_what_is_only_stale_or_gone_is_a_warning(world, project, session):

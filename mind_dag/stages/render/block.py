@@ -68,9 +68,8 @@ def _content(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: da
         Section.DECISIONS: decisions[: limits.max_decisions],
         Section.OPEN_LOOPS: list(sections.open_loops(facts, setup, today))[: limits.max_open_loops],
         Section.GOTCHAS: traps[: limits.max_gotchas],
-        Section.CONTINUE: sections.continue_from(
-            facts, setup.branch, shared=not (setup.shared or setup.targets == (PRIVATE_FILE,))
-        ),
+        # No file quotes a turn, which may hold pasted text or a rule since dropped. The opening hook adds the rest.
+        Section.CONTINUE: sections.continue_from(facts, setup.branch),
     }
 
 

@@ -176,7 +176,7 @@ def _global(gotcha: Gotcha) -> str:
     )
 
 
-def continue_from(facts: Facts, branch: str | None = None, *, shared: bool = True) -> list[str]:
-    """The latest work on the branch, or with none on any. A file that may be committed is `shared`, and gets less."""
+def continue_from(facts: Facts, branch: str | None = None) -> list[str]:
+    """The latest work on the branch, or with none on any. A file gets less than the opening hook."""
     here = [work for work in facts.handovers if branch is None or work["branch"] in (branch, None)]
-    return handover(here[-1], shared=shared) if here else []
+    return handover(here[-1], shared=True) if here else []
