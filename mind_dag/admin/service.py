@@ -6,6 +6,7 @@ import plistlib
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -156,6 +157,15 @@ def _call(command: Command) -> str | None:
     return f"`{' '.join(command)}` failed: {cause}" if done.returncode else None
 
 
+def _activate(command: Command) -> str | None:
+    # For some seconds after a `bootout`, launchd refuses a `bootstrap` with error 5.
+    for _ in range(10):
+        if "Bootstrap failed: 5:" not in ((fault := _call(command)) or ""):
+            break
+        time.sleep(1)
+    return fault
+
+
 def _is_ours(service: Service) -> bool:
     try:
         return control.RUN[0] in service.path.read_text(service.encoding, "replace")
@@ -173,7 +183,7 @@ def install(home: Path, manager: str | None = None) -> Path:
     uninstall(home, manager)
     try:
         write_service_file(service.path, service.text.encode(service.encoding))
-        fault = next(filter(None, map(_call, service.activate)), None)
+        fault = next(filter(None, map(_activate, service.activate)), None)
     except (OSError, MindError) as error:
         fault = str(error)
     if fault:

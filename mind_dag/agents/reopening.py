@@ -25,10 +25,13 @@ def _last_summary(call: Call, summary_mark: bytes) -> int:
 
 
 def at_start(call: Call, source: str, summary_mark: bytes) -> str:
+    # What came with a prompt is saved with it, so a resumed session has it still.
+    if source == "resume":
+        return ""
     sent = SessionLog(call.home, call.session)
     sent.marks.clear()
     sent.save()
-    return "" if call.transcript or source in ("resume", "clear") else owed_opening(call, summary_mark)
+    return "" if call.transcript or source == "clear" else owed_opening(call, summary_mark)
 
 
 def owed_opening(call: Call, summary_mark: bytes) -> str:

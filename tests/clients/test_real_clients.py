@@ -14,6 +14,8 @@ from support import commit, write
 ABOUT_ME = "I read diffs on a narrow phone."
 RULE = "Never run `git tag` in this repository."
 LOCKED = "Never edit `schema.sql`."
+# Gemini takes a repeated sentence for a loop, and compresses only if that makes the history shorter.
+LONG_ANSWER = "A long answer: " + " ".join(map(str, range(1000, 3000)))
 
 
 @pytest.fixture(params=[ClaudeCode, Codex, Gemini], ids=lambda kind: kind.command)
@@ -52,7 +54,7 @@ def test_memory_reaches_the_model_once_and_is_never_read_back(client, world):
     client.trust()
     assert doctor_says(client).endswith("is connected")
 
-    opening = client.say("Describe the shop.", {"text": "A long answer. " * 500})
+    opening = client.say("Describe the shop.", {"text": LONG_ANSWER})
     assert opening.count(ABOUT_ME) == opening.count(RULE) == 1
     resumed = client.say("Describe the cart.", resume=True)
     assert "A long answer" in resumed and resumed.count(ABOUT_ME) == resumed.count(RULE) == 1
