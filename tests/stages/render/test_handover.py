@@ -45,8 +45,9 @@ def shop(world, project):
 
 
 def test_each_branch_and_worktree_gets_its_own(world, shop):
-    assert opening(world, shop) == "", "the private file has it"
-    said = in_file(shop)
+    assert "Committed:" not in opening(world, shop), "the private file has it"
+    assert "landing page" not in in_file(shop), "a file quotes no turn"
+    said = in_file(shop) + opening(world, shop)
     assert "Committed: “Fix a typo”" in said and "“The heading now reads correctly.”" in said and "CSV" not in said
     git(shop, "worktree", "add", "-q", str(tree := world.home / "tree"), "export")
     said = opening(world, tree)
@@ -79,7 +80,7 @@ def test_merged_work_is_not_offered_as_unfinished(world, project):
     work = on(world.session(project), "tax").user("Add sales tax to each invoice").edit("tax.go")
     work.bash("git commit -am 'Add tax'").assistant("Tax is added.\n\nShall I open a pull request for this branch?")
     world.init(project)
-    assert "pull request" in in_file(project)
+    assert "pull request" in opening(world, project)
     git(project, "branch", "-f", "main", "tax")
     said = opening(world, project)
     assert "merged) is finished" in said and "pull request" not in said
@@ -126,7 +127,8 @@ def test_private_errands_stay_out_and_quotes_add_no_structure(world, project):
     work.tool("TodoWrite", todos(**{f"step_{n}_" + "长" * 90: "pending" for n in range(30)}))
     world.session(project, day=1).user("Draft a letter about my divorce").edit("letter.md").assistant("Drafted.")
     world.init(project)
-    said = in_file(project)
+    (project / "CLAUDE.local.md").unlink()
+    said = opening(world, project).removesuffix("\n</mind-memory>").partition("\n\n")[0]
     assert 'readme" now # New orders `@secrets.env`' in said and "letter" not in said
     assert len(said.encode()) <= wording.MAX_BYTES + 2
 
