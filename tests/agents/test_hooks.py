@@ -200,7 +200,7 @@ def test_hooks_import_nothing_heavy(world, shop):
     world.index()
     for event in ("prompt", "session-start"):
         command = [sys.executable, "-X", "importtime", "-m", "mind_dag", "hook", event]
-        given = json.dumps(payload(shop, prompt=ON_REDIS))
+        given = json.dumps(payload(shop, prompt=ON_REDIS, hook_event_name=event))
         done = subprocess.run(command, input=given, capture_output=True, text=True)
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert "mind-memory" in done.stdout and "json" in imported
