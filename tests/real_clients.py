@@ -121,7 +121,10 @@ class Codex(Client):
         with self.config.open("a") as file:
             for hook in listed["hooks"]:
                 if hook["trustStatus"] != "trusted":
-                    file.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+                    # A plugin's hook has a second hash, of the plugin's files.
+                    hashes = zip(("trusted_hash", "trusted_content_hash"), hook["currentHash"].split("/"), strict=False)
+                    file.write(f'\n[hooks.state."{hook["key"]}"]\n')
+                    file.writelines(f'{key} = "{value}"\n' for key, value in hashes)
 
 
 class Gemini(Client):
