@@ -19,9 +19,9 @@ _serial = itertools.count(1)
 
 
 def read(kind, path):
-    """A reader's events, without titles, and its problems."""
+    """A reader's events, without titles and rewind marks, and its problems."""
     items = list(KINDS[kind].read(Reading(path)))
-    events = [item for item in items if isinstance(item, Event) and item.kind != "title"]
+    events = [item for item in items if isinstance(item, Event) and item.kind not in ("title", "rewind")]
     return events, [item for item in items if isinstance(item, Problem)]
 
 

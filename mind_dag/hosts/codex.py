@@ -46,7 +46,7 @@ HOST = Host(
     "codex",
     "Codex",
     _FOLDER,
-    history=(History("codex", "codex", 3, _is_history, _homes),),
+    history=(History("codex", "codex", 4, _is_history, _homes),),
     edit_tools=("apply_patch",),
     instructions=Instructions(names=_NAMES, user_names=_NAMES, targets=("AGENTS.md",), first_only=True),
     hooks=Hooks(

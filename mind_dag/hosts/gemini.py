@@ -48,7 +48,7 @@ HOST = Host(
     "gemini",
     "Gemini CLI",
     _FOLDER,
-    history=(History("gemini", "gemini", 3, _is_history, lambda: [_FOLDER.path / "tmp"], enters=_may_hold_history),),
+    history=(History("gemini", "gemini", 4, _is_history, lambda: [_FOLDER.path / "tmp"], enters=_may_hold_history),),
     edit_tools=("write_file", "replace"),
     instructions=Instructions(
         names=("GEMINI.md",),

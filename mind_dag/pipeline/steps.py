@@ -69,7 +69,7 @@ STEPS: tuple[Step, ...] = (
             Builder("extract.entities:build_entities", "entities", "project_state"),
         ),
         settings=lambda run: (_configs(run), run.verdicts),
-        version=3,
+        version=4,
         sources=("verdicts", "settings"),
     ),
     Task(

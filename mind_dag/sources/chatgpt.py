@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from mind_dag.core.files import digest
+from mind_dag.sources import rewinds
 from mind_dag.sources.exports import Format, Json, first_time, namespace_of, read_export, record, string, titled
 from mind_dag.sources.injected import is_our_request, typed_part
 from mind_dag.sources.items import Event, Problem, Role
@@ -48,8 +49,11 @@ def _conversation(conversation: Json) -> Iterator[Event | Problem]:
     if start is None:
         raise ValueError("it has no time")
     thread = string(conversation.get("conversation_id")) or string(conversation.get("id"))
-    events = _events(messages, thread or digest(path[0], start.isoformat()), start)
-    yield from titled(events, string(conversation.get("title")))
+    thread = thread or digest(path[0], start.isoformat())
+    yield from titled(_events(messages, thread, start), string(conversation.get("title")))
+    # An earlier export may have shown the other branches.
+    hidden = [(key, nodes[key].get("message")) for key in sorted(nodes.keys() - set(path))]
+    yield from rewinds.marks(_events(hidden, thread, start), lambda event: event.kind != _INSTRUCTIONS)
 
 
 def _visible_path(nodes: dict[str, Json], key: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from mind_dag.core.files import digest
+from mind_dag.sources import rewinds
 from mind_dag.sources.exports import Format, Json, first_time, namespace_of, read_export, record, string, titled
 from mind_dag.sources.injected import is_our_request, typed_part
 from mind_dag.sources.items import Event, Problem
@@ -33,6 +34,11 @@ def _conversation(conversation: Json) -> Iterator[Event | Problem]:
     thread = string(conversation.get("uuid")) or digest(record(messages[0]).get("uuid"), start.isoformat())
     shown = _visible([record(message) for message in messages], string(conversation.get("current_leaf_message_uuid")))
     yield from titled(_events(shown, thread, start), string(conversation.get("name")))
+    # An earlier export may have shown the other branches.
+    ids = {string(message.get("uuid")) for message in shown}
+    yield from rewinds.marks(
+        _events([m for m in map(record, messages) if string(m.get("uuid")) not in ids], thread, start)
+    )
 
 
 def _visible(messages: list[Json], leaf: str) -> list[Json]:

@@ -10,14 +10,16 @@ from datetime import UTC, datetime
 import msgspec
 
 from mind_dag.core.files import text_of
+from mind_dag.sources import rewinds
 from mind_dag.sources.answers import answer_of, options_of, typed
-from mind_dag.sources.gemini_log import SUMMARY, Fields, listed, messages_of, session_of, words_of
+from mind_dag.sources.gemini_log import SUMMARY, Fields, listed, messages_of, rewound_ids, session_of, words_of
 from mind_dag.sources.handed_back import INTERRUPTED, REFUSED
 from mind_dag.sources.injected import is_our_request, typed_part, without_slash_command
 from mind_dag.sources.items import Event, Item, Problem
 from mind_dag.sources.lookalikes import wrong_kind
 from mind_dag.sources.outcomes import Ending, hides_status, shell_ending
 from mind_dag.sources.reading import Reading
+from mind_dag.sources.senders import Origin
 from mind_dag.sources.thread import Thread, command_of, mended_json, object_of
 from mind_dag.sources.times import parse_time
 
@@ -39,9 +41,17 @@ _YES_OR_NO = {"Yes": "", "No": ""}
 
 
 def read(reading: Reading) -> Iterator[Item]:
-    session, messages, problems = _load(reading)
+    records, problems = _load(reading)
     reading.start_over_next_time()
     yield from problems
+    messages = messages_of(records)
+    gone = rewound_ids(records, messages)
+    places = {place for place, message in enumerate(messages, 1) if message.get("id") and str(message["id"]) in gone}
+    for item in _items(reading, session_of(records), messages):
+        yield from rewinds.rewound([item]) if isinstance(item, Event) and item.position in places else [item]
+
+
+def _items(reading: Reading, session: Fields, messages: list[Fields]) -> Iterator[Item]:
     if any(is_our_request(words_of(message.get("content"))) for message in messages[:3]):
         return
     name, subagent = str(session.get("sessionId") or reading.path.stem), session.get("kind") == "subagent"
@@ -50,6 +60,7 @@ def read(reading: Reading) -> Iterator[Item]:
     with contextlib.suppress(ValueError):
         thread.ts = parse_time(session.get("startTime"))
     prompt: Fields = {}
+    origin = Origin(("headless",) if _is_headless(reading, name, messages) else ())
     for thread.position, message in enumerate(messages, 1):
         source_id = f"{name}:{message.get('id') or thread.position}"
         try:
@@ -61,7 +72,7 @@ def read(reading: Reading) -> Iterator[Item]:
             yield from thread.event(f"{source_id}#summary", "system", "summary", summary)
         elif message.get("type") == "user" and not subagent and not _continues(message, prompt):
             prompt = message if (text := _typed(message)) else prompt
-            yield from thread.event(source_id, "user", "prompt", text)
+            yield from thread.prompt(source_id, text, origin)
             yield from thread.handed_back(source_id, words_of(message.get("content")))
         elif message.get("type") == "info" and not subagent and _CANCELLED.match(words_of(message.get("content"))):
             yield from thread.interruption(source_id, INTERRUPTED)
@@ -76,10 +87,10 @@ def read(reading: Reading) -> Iterator[Item]:
         yield from thread.label("title", words_of(session.get("summary")))
 
 
-def _load(reading: Reading) -> tuple[Fields, list[Fields], list[Problem]]:
+def _load(reading: Reading) -> tuple[list[Fields], list[Problem]]:
     head = text_of(reading.head(), "replace").lstrip()
     if not head:
-        return {}, [], []
+        return [], []
     problems: list[Problem] = []
     records: list[Fields] = []
     if head.startswith("{") and (reading.path.suffix == ".jsonl" or re.match(r"[^\n]*\}\s*\n\{", head)):
@@ -91,10 +102,25 @@ def _load(reading: Reading) -> tuple[Fields, list[Fields], list[Problem]]:
             records = [object_of(mended_json(text))]
         except json.JSONDecodeError as error:
             if _HEADER.search(head):
-                return {}, [], [Problem(error.lineno, f"not valid JSON: {error.msg}")]
+                return [], [Problem(error.lineno, f"not valid JSON: {error.msg}")]
         if not any(map(_is_geminis, records)):
             raise wrong_kind(_EXPECTED, reading.head())
-    return session_of(records), messages_of(records), problems
+    return records, problems
+
+
+def _is_headless(reading: Reading, name: str, messages: list[Fields]) -> bool:
+    """`gemini -p` leaves no mark, but it sends one prompt, and only the terminal notes prompts in `logs.json`."""
+    prompts = [text for message in messages if message.get("type") == "user" and (text := _typed(message))]
+    if len(prompts) != 1 or reading.path.parent.name != "chats":
+        return False
+    try:
+        log = json.loads(reading.path.parent.with_name("logs.json").read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return False
+    noted = [object_of(entry) for entry in listed(log)]
+    return bool(noted) and not any(
+        e.get("sessionId") == name or prompts[0] in words_of(e.get("message")) for e in noted
+    )
 
 
 def _is_geminis(record: Fields) -> bool:

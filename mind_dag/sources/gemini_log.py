@@ -15,6 +15,7 @@ _SNAPSHOT = re.compile(r"\s*(?:<scratchpad>.*?</scratchpad>\s*)?(?:```\w*\s*)?<s
 # Gemini puts it in the model's mouth after a summary, whatever form the model gave that.
 _THANKS = "Got it. Thanks for the additional context!"
 _SECONDS_TO_COPY = 2
+_BROKE_OFF = re.compile(r"\bloop\b|\bcancelled\b", re.IGNORECASE)
 
 
 def listed(value: object) -> list[Any]:
@@ -44,7 +45,7 @@ def messages_of(records: list[Fields]) -> list[Fields]:
     summary: Fields = {}
     began = 0
     for (number, message), (_, following) in zip(written, [*written[1:], (0, {})], strict=False):
-        if "$patch" in message:
+        if "$patch" in message or "$rewindTo" in message:
             summary = {}
             continue
         key = str(message.get("id") or len(messages))
@@ -61,7 +62,7 @@ def messages_of(records: list[Fields]) -> list[Fields]:
 def _written(records: list[Fields]) -> Iterator[tuple[int, Fields]]:
     for number, record in enumerate(records):
         fields = object_of(record.get("$set")) or record
-        whole = "type" in fields or "$patch" in fields
+        whole = "type" in fields or "$patch" in fields or "$rewindTo" in fields
         for message in [fields] if whole else map(object_of, listed(fields.get("messages"))):
             yield number, message
 
@@ -80,3 +81,36 @@ def _at_once(summary: Fields, message: Fields) -> bool:
     except ValueError:
         return False
     return gap.total_seconds() <= _SECONDS_TO_COPY
+
+
+def rewound_ids(records: list[Fields], messages: list[Fields]) -> set[str]:
+    """`$rewindTo` removes a message and all after it. Gemini also writes one by itself, when a turn breaks off."""
+    by_id = {str(message.get("id")): message for message in messages}
+    standing: dict[str, None] = {}
+    gone: set[str] = set()
+    written = [message for _, message in _written(records)]
+    for number, message in enumerate(written):
+        if (target := str(message.get("$rewindTo"))) in standing:
+            order = list(standing)
+            standing, removed = dict.fromkeys(order[: order.index(target)]), order[order.index(target) :]
+            if not any(map(_broke_off, written[number + 1 : number + 2])):
+                gone.update(removed)
+                for copy in (by_id[key] for key in removed if by_id[key].get("type") == COPY):
+                    gone.update(_original(copy, [by_id[key] for key in standing if key not in gone]))
+        elif (key := str(message.get("id"))) in by_id and key not in gone:
+            standing[key] = None
+    return gone
+
+
+def _broke_off(following: Fields) -> bool:
+    """Whether the message after a rewind is Gemini's own word of a loop, an error or the stop key."""
+    kind, words = following.get("type"), words_of(following.get("content"))
+    if kind == "user":
+        return words.startswith("System: ")
+    return kind == "error" or (kind in ("info", "warning") and bool(_BROKE_OFF.search(words)))
+
+
+def _original(copy: Fields, earlier: list[Fields]) -> list[str]:
+    words = words_of(copy.get("content"))
+    same = (m for m in earlier if m.get("type") in ("user", "gemini") and words_of(m.get("content")) == words)
+    return [str(message.get("id")) for message in same][-1:]

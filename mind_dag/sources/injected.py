@@ -13,6 +13,8 @@ _ANYWHERE = "system-reminder|mind-memory|hook_context"
 _OPENING = re.compile(rf"^[ \t]*<({_WRAPPERS})(?:\s[^<>]{{0,500}})?>|<({_ANYWHERE})>", re.MULTILINE)
 # Harnesses keep adding wrappers. A whole text that is one element with a compound name is taken for another.
 _UNKNOWN_WRAPPER = re.compile(r"<([a-z]+(?:[_-][a-z]+)+|skill|tick|channel)(?:\s[^<>]{0,500})?>")
+# Claude Code's old wrapper for a line that was typed to be remembered.
+_TO_REMEMBER = re.compile(r"\A<user-memory-input>(.*)</user-memory-input>\Z", re.DOTALL)
 _ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL)
 _NOTICE = re.compile(
     r"\[Request interrupted|Caveat: The messages below|This session is being continued from"
@@ -44,6 +46,7 @@ def typed_part(text: str) -> str:
         if text.startswith(("<task-notification", "<teammate-message")):
             return ""
         text = _unwrapped(_OUR_BLOCK.sub("", text))
+        text = _TO_REMEMBER.sub(r"\1", text).strip()
         if (wrapper := _UNKNOWN_WRAPPER.match(text)) and text.endswith(f"</{wrapper[1]}>"):
             return ""
     if "[Image" in text:

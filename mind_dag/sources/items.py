@@ -11,6 +11,10 @@ Result = Literal["ok", "failed", "missing", "refused"]
 
 # An event of this kind outranks, and so hides, the earlier one with its id.
 WITHDRAWN = "withdrawn"
+# An event of this kind says that the one with its id was taken back, which puts REWOUND before that one's kind.
+REWIND, REWOUND = "rewind", "rewound_"
+# The `rank` of what one agent copied from another's session. It counts only where the original is unknown.
+IMPORTED = 50
 # Added to `rank` once for each step that a source is from the agent's own record, as when a tool saves a copy of
 # a session. Of one thread, only the nearest account is kept.
 SECOND_HAND = 100

@@ -18,6 +18,7 @@ from mind_dag.sources.answers import Answer, picks
 from mind_dag.sources.handed_back import handed_back
 from mind_dag.sources.items import Action, Event, Role
 from mind_dag.sources.outcomes import Ending
+from mind_dag.sources.senders import Origin, sender_of
 from mind_dag.sources.task_lists import WHOLE_LIST, whole_list
 
 _COMMAND_KEYS = ("command", "cmd", "commandLine")
@@ -58,6 +59,10 @@ class Thread:
                 cwd=self.cwd,
                 rank=self.rank,
             )
+
+    def prompt(self, source_id: str, text: str, origin: Origin | None = None, namespace: str = "") -> Iterator[Event]:
+        """Whatever was sent under the user's name."""
+        return self.event(source_id, *sender_of(text.strip(), origin or Origin()), text, namespace)
 
     def label(self, kind: str, text: str | None) -> Iterator[Event]:
         """A title or a branch."""

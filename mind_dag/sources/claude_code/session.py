@@ -3,24 +3,35 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 from mind_dag.core.files import digest
 from mind_dag.core.redact import redact
-from mind_dag.sources import answers, task_lists
+from mind_dag.sources import answers, rewinds, task_lists
 from mind_dag.sources.claude_code import queue, tools
+from mind_dag.sources.claude_code.branches import Branches
 from mind_dag.sources.claude_code.shapes import Block, Record, blocks_of, decode_record, texts_of, tool_input_of
 from mind_dag.sources.handed_back import REFUSED, handed_back, summary_of
 from mind_dag.sources.injected import is_our_request, typed_part, without_slash_command
 from mind_dag.sources.items import WITHDRAWN, Action, Event, Item, Problem, Role
 from mind_dag.sources.outcomes import hides_status
 from mind_dag.sources.reading import Reading
+from mind_dag.sources.senders import Origin, sender_of
 from mind_dag.sources.thread import object_of
 from mind_dag.sources.times import parse_time
 
 _RECAP_HINT = re.compile(r"\s*\(disable recaps in /config\)\s*$")
+# One line after `#` asks for it to be remembered, and is no heading.
+_TO_REMEMBER = re.compile(r"\A# +(?=[^\n]+\Z)")
+# What only a person's editor sends: the open file, a mention picked from a list, an app's preamble, the stop button.
+_FROM_AN_EDITOR = re.compile(
+    r"^(?:<ide_[a-z_]+>|<context ref=|<system[_-]instruction>\s*You are working inside|\[Request interrupted by user)"
+    r"|\[@[^\]\n]{1,200}\]\((?:file|zed)://",
+    re.MULTILINE,
+)
 _MAX_SUMMARIES = 30
 _OPENING_LINES = 20
 _MAX_AWAITED = 40
@@ -36,6 +47,11 @@ class State(msgspec.Struct, omit_defaults=True):
     ts: datetime | None = None
     agent: str | None = None
     ours: bool = False
+    entrypoint: str = ""
+    # Whether a person has shown themselves since the entry point last changed.
+    attended: bool = False
+    # The last records of the latest turn.
+    tail: list[str] = []
     # A digest of the latest title and branch, which are written again and again.
     latest: dict[str, str] = {}
     queued: list[queue.Queued] = []
@@ -46,7 +62,26 @@ class State(msgspec.Struct, omit_defaults=True):
 
 
 def read(reading: Reading) -> Iterator[Item]:
-    session = _Session(msgspec.convert(reading.bookmark.state, State), reading.path.stem)
+    state, first_line = msgspec.convert(reading.bookmark.state, State), reading.bookmark.line
+    branches = Branches(state.tail if reading.bookmark.offset else None)
+    yield from _read(reading, state, branches)
+    if branches.rewound or branches.in_doubt:
+        yield from _rewinds(reading.path, first_line)
+
+
+def _rewinds(path: Path, first_line: int) -> Iterator[Event]:
+    """Rewinds are rare, so the file is read again for one, and no run has to keep the tree."""
+    branches = Branches()
+    # A fork that is rewound leaves the session that it was copied from as it was.
+    own = list(rewinds.marks(_read(Reading(path), State(), branches), lambda event: not event.rank))
+    for mark in own:
+        replaced_at = branches.rewound.get(branches.turn_at.get(mark.position, 0), 0)
+        if replaced_at >= first_line and replaced_at > mark.position:
+            yield mark
+
+
+def _read(reading: Reading, state: State, branches: Branches) -> Iterator[Item]:
+    session = _Session(state, reading.path.stem)
     early: list[tuple[int, Record]] = []
     for item in reading.json_lines(decode_record):
         if isinstance(item, Problem):
@@ -74,6 +109,8 @@ def read(reading: Reading) -> Iterator[Item]:
         early.clear()
         session.started = True
         yield from session.items(line, record, session.state.ts)
+        branches.add(line, record, is_prompt=session.prompt_line == line)
+    state.tail = branches.tail()
     if early:
         reading.start_over_next_time()
     else:
@@ -100,12 +137,15 @@ class _Session:
         self.file_stem = file_stem
         self.started = state.ts is not None
         self.noted_branch: str | None = None
+        self.prompt_line = 0
 
     def note_context(self, record: Record) -> None:
         state = self.state
         state.session = _own_id(record.session_id) or state.session
         state.cwd = record.cwd or state.cwd
         state.agent = record.agent_setting or state.agent
+        if record.entrypoint and record.entrypoint != state.entrypoint:
+            state.entrypoint, state.attended = record.entrypoint, False
         if record.timestamp is not None:
             state.ts = parse_time(record.timestamp)
 
@@ -140,7 +180,7 @@ class _Session:
             if attachment.command_mode in (None, "prompt") and not (
                 attachment.is_meta or _from_harness(attachment.origin)
             ):
-                yield from self._event("user", "queued", without_slash_command(typed_part(text)))
+                yield from self._sent("queued", without_slash_command(typed_part(text)))
         elif record.type == "system" and record.subtype == "away_summary":
             yield from self._event("system", "recap", _RECAP_HINT.sub("", "\n".join(texts_of(record.content))))
         elif record.type == "summary" and record.summary:
@@ -169,6 +209,10 @@ class _Session:
                 cwd=self.state.cwd,
                 rank=-1 if kind == WITHDRAWN else self.rank,
             )
+
+    def _sent(self, kind: str, text: str, source_id: str | None = None) -> Iterator[Event]:
+        origin = Origin((self.state.entrypoint,), self.state.attended)
+        return self._event(*sender_of(text, origin, kind), _TO_REMEMBER.sub("", text), source_id)
 
     def _label(self, kind: str, text: str | None) -> Iterator[Event]:
         if text and self.state.latest.get(kind) != (seen := digest(text)):
@@ -261,6 +305,10 @@ class _Session:
             or _from_harness(record.origin)
         ):
             return
+        # `claude -p` is how scripts call the agent, whatever they pass it.
+        if self.state.entrypoint != "sdk-cli" and not self.state.attended:
+            by_hand = record.prompt_source == "typed" or object_of(record.origin).get("kind") == "human"
+            self.state.attended = by_hand or any(_FROM_AN_EDITOR.search(text, 0, 4000) for text in texts)
         if results:
             given = tools.answers_of(record.tool_use_result)
             for number, text in enumerate(answers.picks(given)):
@@ -268,12 +316,9 @@ class _Session:
             texts = [*map(tools.rejection_reason, results), *(answer.typed for answer in given), *texts]
         if not (typed := "\n\n".join(filter(None, map(typed_part, filter(None, texts))))):
             return
-        if record.entrypoint == "sdk-cli":
-            # `claude -p` is how scripts and other tools call the agent, so its prompt is not known to be typed.
-            yield from self._event("system", "scripted", typed)
-        else:
-            yield from self._event("user", "interjection" if results else "prompt", typed)
+        yield from self._sent("interjection" if results else "prompt", typed)
         if not results:
+            self.prompt_line = self.line
             self.state.queued[:] = self.state.queued[-3:]
 
     def _queue_operation(self, record: Record) -> Iterator[Event]:
@@ -283,7 +328,7 @@ class _Session:
         elif record.operation == "enqueue" and (typed := without_slash_command(typed_part(text))):
             source_id = f"{self.thread}:{record.timestamp or self.line}:{len(text)}"
             queue.enqueue(self.state.queued, source_id, typed)
-            yield from self._event("user", "queued", typed, source_id)
+            yield from self._sent("queued", typed, source_id)
 
     def _delivered(self, text: str) -> Iterator[Event]:
         if self.state.queued:

@@ -42,6 +42,7 @@ class Record(Struct, rename="camel", gc=False):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
+    parent_uuid: str | msgspec.UnsetType | None = msgspec.UNSET
     session_id: str | None = None
     timestamp: str | float | None = None
     cwd: str | None = None

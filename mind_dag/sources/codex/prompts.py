@@ -1,6 +1,7 @@
 """Telling typed prompts from what Codex and its editors write in their place."""
 
 import contextlib
+import html
 import re
 from pathlib import Path
 
@@ -23,6 +24,9 @@ _TEMPLATE = re.compile(
 )
 _USER_INPUT = re.compile(r"## User Input\s+(?=```)")
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\s*", re.DOTALL)
+_VOICE = "<realtime_delegation>"
+_TRANSCRIPT = re.compile(r"<transcript_delta>(.*?)</transcript_delta>", re.DOTALL)
+_SPEAKER = re.compile(r"^[ \t]*(user|assistant): ?", re.MULTILINE)
 _SHORTEST_OPENING, _LONGEST_OPENING = 40, 200
 
 
@@ -37,8 +41,17 @@ def saved_prompts(file: Path) -> tuple[str, ...]:
     return tuple(opening for opening in openings if len(opening) >= _SHORTEST_OPENING)
 
 
+def _spoken(handover: str) -> str:
+    """The owner's side of a talk with the voice model. The request beside it is in that model's words."""
+    parts = _SPEAKER.split("\n".join(_TRANSCRIPT.findall(handover)))
+    said = (words.strip() for speaker, words in zip(parts[1::2], parts[2::2], strict=True) if speaker == "user")
+    return html.unescape("\n\n".join(filter(None, said)))
+
+
 def typed_prompt(text: str, saved: tuple[str, ...]) -> str:
     text = text.strip()
+    if text.startswith(_VOICE):
+        return _spoken(text)
     if _EDITOR_CONTEXT.match(text) and (requests := [*_REQUEST.finditer(text)]):
         text = text[requests[-1].end() :]
     text = typed_part(_IMAGE_TAG.sub("", text))

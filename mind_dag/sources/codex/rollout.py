@@ -8,14 +8,16 @@ from pathlib import Path
 import msgspec
 
 from mind_dag.core.redact import redact
+from mind_dag.sources import rewinds
 from mind_dag.sources.codex.prompts import saved_prompts, typed_prompt
 from mind_dag.sources.codex.shapes import Payload, Record, decode_record, texts_of
 from mind_dag.sources.codex.titles import titles_of
 from mind_dag.sources.codex.tools import Calls
 from mind_dag.sources.handed_back import INTERRUPTED, handed_back
 from mind_dag.sources.injected import is_our_request, without_slash_command
-from mind_dag.sources.items import SECOND_HAND, WITHDRAWN, Event, Item, Problem
+from mind_dag.sources.items import IMPORTED, SECOND_HAND, WITHDRAWN, Event, Item, Problem
 from mind_dag.sources.reading import Reading
+from mind_dag.sources.senders import Origin
 from mind_dag.sources.thread import Thread, object_of
 from mind_dag.sources.times import parse_time
 
@@ -39,7 +41,12 @@ class State(msgspec.Struct, omit_defaults=True):
     # Whose records these are: while a fork replays them, and all through a subagent's file.
     parent: str | None = None
     subagent: bool = False
-    scripted: bool = False
+    started_by: tuple[str, ...] = ()
+    # What opened the thread. It speaks for the first prompt alone: the owner may answer a scheduled job's report.
+    opened_by: str = ""
+    imported: bool = False
+    # The line of each prompt that still stands, since a rollback only says how many go.
+    prompts: list[int] = []
     ours: bool = False
     # Messages have no ids, and lines move when Codex migrates a file, so they are counted within their turn.
     turn: str | None = None
@@ -53,6 +60,14 @@ class State(msgspec.Struct, omit_defaults=True):
 
 def read(reading: Reading) -> Iterator[Item]:
     rollout = _Rollout(msgspec.convert(reading.bookmark.state, State), reading.path)
+    yield from _read(reading, rollout)
+    if spans := rollout.rolled_back:
+        again = _read(Reading(reading.path), _Rollout(State(), reading.path))
+        # A fork that is rolled back leaves its parent as it was.
+        yield from rewinds.marks(again, lambda event: event.rank != 1 and any(event.position in s for s in spans))
+
+
+def _read(reading: Reading, rollout: "_Rollout") -> Iterator[Item]:
     for item in reading.records_of("a Codex session", decode_record, lambda record: record.is_codex):
         if isinstance(item, Problem):
             yield item
@@ -69,6 +84,7 @@ def read(reading: Reading) -> Iterator[Item]:
 class _Rollout:
     def __init__(self, state: State, path: Path) -> None:
         self.state = state
+        self.rolled_back: list[range] = []
         self.saved = saved_prompts(path)
         self.named = found[0] if (found := _UUID.search(path.name)) else path.name.partition(".")[0]
 
@@ -76,7 +92,7 @@ class _Rollout:
         thread = Thread(record.session_id, "codex", parse_time(record.ts), rank=_HISTORY_RANK, position=line)
         typed = without_slash_command(typed_prompt(record.text, self.saved))
         if not (typed.startswith("!") or _BARE_ANSWER.fullmatch(typed)):
-            yield from thread.event(f"{thread.id}:{record.ts}:{len(record.text)}", "user", "prompt", typed)
+            yield from thread.prompt(f"{thread.id}:{record.ts}:{len(record.text)}", typed)
 
     def titles(self, path: Path) -> Iterator[Event]:
         state = self.state
@@ -101,7 +117,7 @@ class _Rollout:
             return
         self._note_context(record, payload, state.ts)
         thread = Thread(state.parent or state.session or self.named, "codex", state.ts, state.cwd, position=line)
-        thread.rank = int(bool(state.parent))
+        thread.rank = IMPORTED if state.imported else int(bool(state.parent))
         if record.type == "event_msg":
             yield from self._notice(thread, payload)
         elif record.type == "compacted" and not state.subagent:
@@ -119,8 +135,8 @@ class _Rollout:
         state.cwd = header.cwd if isinstance(header.cwd, str) else None
         state.branch = redact("".join(texts_of(object_of(header.git).get("branch"))))
         state.subagent = isinstance(header.source, dict) and "custom" not in header.source
-        # `codex exec` and its MCP server are how scripts and other agents call it.
-        state.scripted = header.source in ("exec", "mcp")
+        state.started_by = tuple(name for name in (header.source, header.originator) if isinstance(name, str))
+        state.opened_by = header.thread_source if isinstance(header.thread_source, str) else ""
         spawn = object_of(object_of(object_of(header.source).get("subagent")).get("thread_spawn"))
         state.parent = "".join(texts_of(spawn.get("parent_thread_id"))) or header.forked_from_id
 
@@ -131,8 +147,10 @@ class _Rollout:
             state.cwd = payload.cwd
         elif not state.cwd and payload.role == "user" and (named := _FOLDER.match("".join(texts_of(payload.content)))):
             state.cwd = named[1].strip()
-        if payload.type in ("task_started", "turn_started") and _UUID.fullmatch(payload.turn_id or ""):
-            state.turn, state.counts = payload.turn_id, {}
+        if payload.type in ("task_started", "turn_started"):
+            state.imported = (payload.turn_id or "").startswith("external-import-")
+            if _UUID.fullmatch(payload.turn_id or ""):
+                state.turn, state.counts = payload.turn_id, {}
         # These ids sort by the time that they were made.
         own_turn = state.turn is not None and state.turn > (state.session or "")
         if not state.subagent and (own_turn or ts - state.began > _REPLAY):
@@ -154,6 +172,10 @@ class _Rollout:
             yield from self.state.calls.command_ended(thread, str(item["id"]), item)
         elif item.get("type") in ("FileChange", "McpToolCall") and item.get("id"):
             yield from self.state.calls.item_ended(thread, str(item["id"]), item)
+        elif payload.type == "thread_rolled_back" and isinstance(payload.num_turns, int) and payload.num_turns > 0:
+            if gone := self.state.prompts[-payload.num_turns :]:
+                self.rolled_back.append(range(gone[0], thread.position))
+                del self.state.prompts[-payload.num_turns :]
         elif payload.type == "thread_name_updated" and not self.state.parent:
             yield from thread.label("title", payload.thread_name)
         elif item.get("type") == "Plan" and not self.state.subagent:
@@ -170,6 +192,8 @@ class _Rollout:
         self.state.stand_ins.clear()
         source_id = self._next_id(thread, "prompt")
         yield from self._prompt(thread, source_id, texts)
+        self.state.prompts.append(thread.position)
+        self.state.opened_by = ""
         if not (self.state.subagent or self.state.ours):
             yield from thread.handed_back(source_id, "\n".join(texts))
 
@@ -181,10 +205,7 @@ class _Rollout:
             if typed and not state.parent:
                 yield from thread.label("branch", state.branch)
                 state.branch = ""
-            if state.scripted:
-                yield from thread.event(source_id, "system", "scripted", typed)
-            else:
-                yield from thread.event(source_id, "user", "prompt", typed)
+            yield from thread.prompt(source_id, typed, Origin((*state.started_by, state.opened_by)))
 
     def _item(self, thread: Thread, item: Payload) -> Iterator[Item]:
         state = self.state

@@ -132,7 +132,7 @@ def items_of(thread: Thread, key: str, bubble: Bubble, *, subagent: bool) -> Ite
         yield from thread.event(source_id, "assistant", "reply", text)
     elif not (bubble.is_simulated_msg or bubble.is_capability_iteration):
         # A prompt that is edited and sent again is another prompt.
-        yield from thread.event(source_id, "user", "prompt", typed_part(text), namespace=str(len(text)))
+        yield from thread.prompt(source_id, typed_part(text), namespace=str(len(text)))
 
 
 def _ending(tool: Tool, command: str | None) -> Ending | None:

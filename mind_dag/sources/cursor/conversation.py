@@ -7,8 +7,9 @@ from datetime import datetime
 from msgspec import Struct
 
 from mind_dag.core.files import digest
+from mind_dag.sources import rewinds
 from mind_dag.sources.cursor.bubbles import Bubble, Composer, decoded, first_time, items_of
-from mind_dag.sources.items import Item
+from mind_dag.sources.items import Event, Item
 from mind_dag.sources.thread import Thread, object_of
 
 # A tool call that is still running this far from the end was abandoned.
@@ -28,6 +29,8 @@ class Progress(Struct, array_like=True):
     # A digest of what is read whole when it changes: the title, and bubbles that a rewind has left unlisted.
     rest: str = ""
     faults: dict[str, str] = {}
+    # The id and namespace of each prompt, by its place. An edit may leave nothing else of the one that it replaces.
+    prompts: dict[int, tuple[str, str]] = {}
 
 
 class Conversation:
@@ -42,11 +45,15 @@ class Conversation:
         self.inline = {f"{number}.{zlib.crc32(raw)}": raw for number, raw in inline}
         self.order = list(listed or self.inline or keys)
         self.unlisted = [key for key in keys if key not in listed] if listed or self.inline else []
+        # Unlisted bubbles that the conversation has gone on without. A later one may be about to be listed.
+        last = max((number for number, key in enumerate(keys) if key in listed), default=0)
+        self.passed = [key for key in keys[:last] if key not in listed]
 
     def new_items(self, held: Progress, progress: Progress, saved: datetime) -> Iterator[Item]:
         composer, order = self.composer, self.order
         if held.prefix == digest(progress.folder, order[: held.settled]):
             progress.settled, progress.ts, progress.faults = held.settled, held.ts, dict(held.faults)
+            progress.prompts = {place: ids for place, ids in held.prompts.items() if place < held.settled}
         thread = Thread(
             str(object_of(composer.subagent_info).get("parentComposerId") or self.name),
             "cursor",
@@ -60,12 +67,18 @@ class Conversation:
             may_grow = position == len(order) - 1 and not (bubble and bubble.is_users)
             if bubble and not (may_grow and bubble.text and composer.status == "generating"):
                 own = str(bubble.bubble_id or bubble.id or position) if key in self.inline else key
-                yield from items_of(thread, own, bubble, subagent=self.subagent)
+                for item in items_of(thread, own, bubble, subagent=self.subagent):
+                    if isinstance(item, Event) and item.role == "user":
+                        progress.prompts[position] = item.source_id, item.namespace
+                    yield item
             awaited = (not bubble or bubble.is_running) and position >= len(order) - _MAY_CHANGE
             if position == progress.settled and not (may_grow or awaited):
                 progress.settled, progress.ts = position + 1, thread.ts
         progress.prefix = digest(progress.folder, order[: progress.settled])
-        progress.rest = digest(progress.folder, composer.name, self.unlisted)
+        if not progress.faults:  # a prompt that cannot be read just now was not taken back
+            for source_id, namespace in sorted({*held.prompts.values()} - {*progress.prompts.values()}):
+                yield from rewinds.marks(thread.event(source_id, "user", "prompt", "gone", namespace))
+        progress.rest = digest(progress.folder, composer.name, self.unlisted, self.passed)
         if progress.rest != held.rest:
             yield from self._rest(thread, progress)
 
@@ -77,7 +90,9 @@ class Conversation:
         thread.rank += 1  # it may yet be listed
         for thread.position, key in enumerate(self.unlisted, len(self.order)):
             if bubble := self._load(key, progress):
-                yield from items_of(thread, key, bubble, subagent=self.subagent)
+                items = list(items_of(thread, key, bubble, subagent=self.subagent))
+                yield from rewinds.rewound(items)
+                yield from rewinds.marks(items if key in self.passed else ())
 
     def _load(self, key: str, progress: Progress) -> Bubble | None:
         progress.faults.pop(key, None)

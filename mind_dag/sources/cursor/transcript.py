@@ -76,7 +76,7 @@ def read(reading: Reading) -> Iterator[Item]:
         if state.ours:
             continue
         if record.role == "user" and not subagent:
-            yield from thread.event(source_id, "user", "prompt", "\n\n".join(filter(None, map(typed_part, texts))))
+            yield from thread.prompt(source_id, "\n\n".join(filter(None, map(typed_part, texts))))
         elif record.role == "assistant" and not subagent:
             yield from thread.event(source_id, "assistant", "reply", _HIDDEN_THOUGHT.sub("", "\n\n".join(texts)))
         elif record.type == "turn_ended" and record.status == "aborted" and not subagent:

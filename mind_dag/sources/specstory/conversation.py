@@ -16,6 +16,7 @@ from mind_dag.sources.injected import is_our_request, typed_part
 from mind_dag.sources.items import SECOND_HAND, UNNAMED, Item, Role
 from mind_dag.sources.lookalikes import wrong_kind
 from mind_dag.sources.reading import Reading
+from mind_dag.sources.senders import Origin, sender_of
 from mind_dag.sources.specstory.layout import Turn, turns_of
 from mind_dag.sources.specstory.replies import Call, pieces_of
 from mind_dag.sources.thread import Thread
@@ -71,7 +72,8 @@ def _items(thread: Thread, turns: list[Turn], typist: Role) -> Iterator[Item]:
             # The expanded text of a command or skill follows it at once, with nothing to mark it.
             if command_at is None or thread.ts - command_at > _EXPANDED_WITHIN or body.startswith(_COMMAND):
                 typed = typed_prompt(body, ()) if thread.author.startswith("codex") else typed_part(body)
-                yield from thread.event(source_id, typist, "prompt", typed, namespace=str(len(body)))
+                role, kind = sender_of(typed, Origin()) if typist == "user" else (typist, "prompt")
+                yield from thread.event(source_id, role, kind, typed, namespace=str(len(body)))
             yield from thread.handed_back(source_id, body)
             command_at = thread.ts if body.startswith(_COMMAND) else None
         elif not turn.speaker.startswith("User"):

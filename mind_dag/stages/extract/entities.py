@@ -74,7 +74,8 @@ def _entities(events: pl.DataFrame, parser: Parser, states: list[Row]) -> Iterat
             states.append(event | {"goal": notes.state.goal, "stack": stack, "blocked": notes.state.blocked})
         elif event["source"] == "git":
             in_commit, fixed = parse_commit(event["text"], event["ts"].astimezone().date())
-            found += [(entity, event) for entity in in_commit]
+            # Another author's commit can fix what the owner noted, but what it says is not the owner's word.
+            found += [(entity, event) for entity in in_commit if event["kind"] != "team_commit"]
             fixes += fixed
         elif comment := parse_comment(event["text"], event["position"]):
             found.append((comment, event))

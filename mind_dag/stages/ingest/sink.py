@@ -8,7 +8,7 @@ import polars as pl
 from mind_dag.core import redact
 from mind_dag.core.files import digest, printable
 from mind_dag.settings.purges import Purged, read_purges
-from mind_dag.sources.items import Action, Event, Problem
+from mind_dag.sources.items import REWIND, Action, Event, Problem
 from mind_dag.stages.ingest.ignoring import RECORD_TABLES, Ignored
 from mind_dag.stages.ingest.purging import without_purged
 from mind_dag.stages.ingest.shards import record_shard
@@ -41,10 +41,13 @@ _clean_name = lru_cache(maxsize=4096)(_clean)
 def event_row(
     event: Event, source: str, version: int, path: str, repo: str | None, *, limit: int = MAX_TEXT
 ) -> RecordRow:
+    event_id, source_id = digest(source, event.namespace, event.source_id), event.source_id
+    if event.kind == REWIND:  # it is stored beside the event that it names, and never in its place
+        event_id, source_id = digest(REWIND, event_id), event_id
     return {
-        "event_id": digest(source, event.namespace, event.source_id),
+        "event_id": event_id,
         "source": source,
-        "source_id": event.source_id,
+        "source_id": source_id,
         "thread_id": event.thread_id,
         "ts": event.ts,
         "role": event.role,

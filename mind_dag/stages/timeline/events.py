@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import polars as pl
 
-from mind_dag.sources.items import WITHDRAWN
+from mind_dag.sources.items import REWIND, REWOUND, WITHDRAWN
 from mind_dag.stages.ingest.shards import destination
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import Frames, Plan, Tables
-from mind_dag.stages.timeline.duplicates import second_hand_records
+from mind_dag.stages.timeline.duplicates import imported_records, second_hand_records
 from mind_dag.store.schemas import SHARD
 
 # Which copy is kept. It never depends on the order of arrival.
@@ -17,16 +17,23 @@ _PRECEDENCE = ["rank", "ts", "thread_id", "path", "position"]
 
 def build_raw_events(run: Run, tables: Tables) -> Plan:
     routes = _routes(run, tables, "records")
-    ceded = pl.concat([_ceded(tables, routes), second_hand_records(tables, routes).select("event_id", SHARD)]).unique()
+    copies = second_hand_records(tables, routes).select("event_id", SHARD), imported_records(tables, routes)
+    ceded = pl.concat([_ceded(tables, routes), *copies]).unique()
     extra = {shard: sorted(ids) for shard, ids in ceded.group_by(SHARD).agg("event_id").iter_rows()}
 
     def build(records: pl.DataFrame) -> Frames:
+        marked = pl.col("event_id").is_in(records.filter(kind=REWIND)["source_id"].implode())
+        rewound = marked & ~pl.col("kind").str.starts_with(REWOUND)
         events = (
             records.join(ceded, on=["event_id", SHARD], how="anti")
             # A reply that was read while it was still being written sorts before its whole self.
             .sort(*_PRECEDENCE, "kind", "text", "cwd", descending=[False] * len(_PRECEDENCE) + [False, True, False])
             .unique("event_id", keep="first", maintain_order=True)
-            .filter(pl.col("kind") != WITHDRAWN)
+            .filter(~pl.col("kind").is_in([WITHDRAWN, REWIND]))
+            .with_columns(
+                role=pl.when(rewound).then(pl.lit("system")).otherwise("role"),
+                kind=pl.when(rewound).then(REWOUND + pl.col("kind")).otherwise("kind"),
+            )
             .sort("thread_id", "position", "ts", "event_id")
         )
         return {"raw_events": events}
