@@ -30,7 +30,7 @@ class Progress(Struct, array_like=True):
     rest: str = ""
     faults: dict[str, str] = {}
     # The id and namespace of each prompt, by its place. An edit may leave nothing else of the one that it replaces.
-    prompts: dict[int, tuple[str, str]] = {}
+    prompts: dict[str, tuple[str, str]] = {}
 
 
 class Conversation:
@@ -53,7 +53,7 @@ class Conversation:
         composer, order = self.composer, self.order
         if held.prefix == digest(progress.folder, order[: held.settled]):
             progress.settled, progress.ts, progress.faults = held.settled, held.ts, dict(held.faults)
-            progress.prompts = {place: ids for place, ids in held.prompts.items() if place < held.settled}
+            progress.prompts = {place: ids for place, ids in held.prompts.items() if int(place) < held.settled}
         thread = Thread(
             str(object_of(composer.subagent_info).get("parentComposerId") or self.name),
             "cursor",
@@ -69,7 +69,7 @@ class Conversation:
                 own = str(bubble.bubble_id or bubble.id or position) if key in self.inline else key
                 for item in items_of(thread, own, bubble, subagent=self.subagent):
                     if isinstance(item, Event) and item.role == "user":
-                        progress.prompts[position] = item.source_id, item.namespace
+                        progress.prompts[str(position)] = item.source_id, item.namespace
                     yield item
             awaited = (not bubble or bubble.is_running) and position >= len(order) - _MAY_CHANGE
             if position == progress.settled and not (may_grow or awaited):
