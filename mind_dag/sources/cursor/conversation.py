@@ -31,6 +31,9 @@ class Progress(Struct, array_like=True):
     faults: dict[str, str] = {}
     # The id and namespace of each prompt, by its place. An edit may leave nothing else of the one that it replaces.
     prompts: dict[str, tuple[str, str]] = {}
+    # How many bubbles were listed, and a digest of their ids. An edit in place shows by dropping those after it.
+    listed: int = 0
+    listing: str = ""
 
 
 class Conversation:
@@ -51,7 +54,9 @@ class Conversation:
 
     def new_items(self, held: Progress, progress: Progress, saved: datetime) -> Iterator[Item]:
         composer, order = self.composer, self.order
-        if held.prefix == digest(progress.folder, order[: held.settled]):
+        progress.listed, progress.listing = len(order), digest(order)
+        only_grew = held.listing == digest(order[: held.listed])
+        if only_grew and held.prefix == digest(progress.folder, order[: held.settled]):
             progress.settled, progress.ts, progress.faults = held.settled, held.ts, dict(held.faults)
             progress.prompts = {place: ids for place, ids in held.prompts.items() if int(place) < held.settled}
         thread = Thread(
