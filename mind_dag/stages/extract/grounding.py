@@ -5,6 +5,8 @@ from functools import partial
 
 from mind_dag.core.files import digest, is_garbled
 from mind_dag.sources.channels import PERSONAL
+from mind_dag.sources.items import REWOUND
+from mind_dag.sources.senders import SENT
 from mind_dag.stages.extract import local
 from mind_dag.stages.extract.claims import Claim
 from mind_dag.stages.extract.folders import folder_of, naming, pointed_at, sentences_around, spelt_out
@@ -44,6 +46,9 @@ def facets_of(
         and not is_garbled(quote)
     ]
     if not cited or claim.kind not in KINDS:
+        return
+    # A model's reply outlives the standing of the turns that it read.
+    if any(event["kind"].startswith(REWOUND) or event["kind"] in SENT for event, _ in cited):
         return
     kind, own = KINDS[claim.kind], [(event, quote) for event, quote in cited if is_owners(event)]
     first = cited[0][0]
