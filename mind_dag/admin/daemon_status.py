@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import tempfile
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,6 +14,9 @@ from mind_dag.admin.daemon_control import daemon_state, process_of
 from mind_dag.core.errors import MindError
 from mind_dag.stages.extract.gotchas import load_gotchas
 from mind_dag.stages.run import Run
+
+# More than the daemon's report takes.
+_PROBE_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -64,12 +68,24 @@ def _of_process(home: Path) -> DaemonStatus:
         watches=state.watches,
         refreshes=state.refreshes,
         last_index=state.refreshed_at,
-        faults=state.faults,
+        faults=[*state.faults, *_write_faults(home)],
     )
     if process := process_of(state):
         with contextlib.suppress(psutil.Error):
             status.memory_mb = round(process.memory_info().rss / 1e6, 1)
     return status
+
+
+def _write_faults(home: Path) -> list[str]:
+    """The daemon reports through a file, so this is the one fault that it cannot tell of."""
+    try:
+        with tempfile.TemporaryFile(dir=home) as probe:
+            probe.write(os.urandom(_PROBE_BYTES))  # random, since a file system may compress
+            probe.flush()
+            os.fsync(probe.fileno())
+    except OSError as error:
+        return [f"{home}: cannot write: {error.strerror}. Every pass fails until this is put right, then catches up."]
+    return []
 
 
 def _of_project(run: Run, path: str, last: datetime | None, started_at: datetime | None) -> ProjectStatus:

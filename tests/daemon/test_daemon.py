@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 
 import psutil
 import pytest
+from crashing.trials import small_disk
 from servers import wait_until
 from support import MIND, block, git, write
 
@@ -264,3 +265,27 @@ def test_a_stale_pid_is_never_signalled_and_there_is_only_one_daemon(world, live
         world.mind("daemon", "stop")
         assert bystander.poll() is None
         bystander.kill()
+
+
+def test_status_shows_a_full_disk_though_the_daemon_cannot_write_its_report(world, live):
+    def faults():
+        return world.json("daemon", "status")[0]["faults"]
+
+    world.mind_home.mkdir(exist_ok=True)
+    with small_disk(world.mind_home) as mounted:
+        if not mounted:
+            pytest.skip("mounting a tmpfs is not allowed")
+        project = world.repository("shop")
+        world.init(project)
+        live.start()
+        try:
+            assert faults() == []
+            with (world.mind_home / "ballast").open("wb") as ballast:
+                os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(world.mind_home).free)
+            append(project / NOTES, "\ndecided: use Postgres because the disk was full\n")
+            assert f"Problem: {world.mind_home}: cannot write: No space left" in world.mind("daemon", "status").stdout
+            (world.mind_home / "ballast").unlink()
+            reaches_block(project, "the disk was full")
+            wait_until(lambda: not faults())
+        finally:
+            control.stop(world.mind_home)
