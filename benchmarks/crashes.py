@@ -28,10 +28,11 @@ from crashing.crowd import WRITERS, crowd
 from crashing.editor import keep_saving
 from crashing.scenarios import SCENARIOS
 from crashing.trials import Trials, small_disk
-from crashing.victims import nursery
+from crashing.victims import Fault, nursery
 from support import World
 
 MAIN_SCENARIOS = ("first", "incremental", "verdict")
+LATER_SCENARIOS = ("model", "work", "upgrade")
 MOMENTS, SAVES, REWRITES, TURNS = 200, 500, 20, 5
 
 
@@ -60,8 +61,11 @@ class Part:
                 yield True
 
     def at_each_call(self, kind: str) -> str:
+        return self.at(partial(Trials.at_each_call, kind=kind))
+
+    def at(self, choose: Callable[[Trials], list[Fault]]) -> str:
         trials = self.trials()
-        faults = trials.at_each_call(kind)
+        faults = choose(trials)
         random.Random(0).shuffle(faults)  # so that a part that runs out of time has tried a fair sample
         return f"{sum(self.each(trials.strike, faults))} of {len(faults)} calls"
 
@@ -94,8 +98,10 @@ class Part:
 
 PARTS: dict[str, tuple[Callable[[Part], str], Iterable[str]]] = {
     "kill": (partial(Part.at_each_call, kind="kill"), SCENARIOS),
+    "commits": (partial(Part.at, choose=Trials.at_each_commit), LATER_SCENARIOS),
+    "files": (partial(Part.at, choose=Trials.around_users_files), ("first", "work")),
     "moments": (Part.moments, MAIN_SCENARIOS),
-    "no-space": (partial(Part.at_each_call, kind="full"), MAIN_SCENARIOS),
+    "no-space": (partial(Part.at_each_call, kind="full"), MAIN_SCENARIOS + LATER_SCENARIOS),
     "io-error": (partial(Part.at_each_call, kind="error"), ["incremental"]),
     "tmpfs": (Part.real_disk, MAIN_SCENARIOS),
     "read-only": (Part.read_only, MAIN_SCENARIOS),

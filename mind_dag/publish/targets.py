@@ -9,6 +9,7 @@ from mind_dag.core.repositories import checkout_of, git_folders
 from mind_dag.hosts import HOSTS, claude_code
 from mind_dag.hosts.loading import Loader, content_of
 from mind_dag.hosts.record import Host
+from mind_dag.publish.safe_write import temporary_for
 from mind_dag.sources.commits import own_identity
 from mind_dag.stages.render.block_inputs import PRIVATE_FILE
 
@@ -56,11 +57,14 @@ def _others_commit(project: Path) -> bool:
 def exclude_from_git(target: Path) -> None:
     """Through the repository's private list, so that nothing the team shares is changed."""
     checkout = checkout_of(str(target.parent))
-    if not (folders := checkout and git_folders(checkout)) or ask_git(target.parent, "check-ignore", target.name):
+    if not (folders := checkout and git_folders(checkout)):
         return
+    # A kill can leave the staged copy behind, and it is as private as the file.
+    names = target.name, temporary_for(target).name
+    ignored = ask_git(target.parent, "check-ignore", *names).splitlines()
     exclude = folders[1] / "info" / "exclude"
     held = exclude.read_bytes() if exclude.exists() else b""
-    if target.name.encode() not in held.splitlines():
+    if missing := [name.encode() for name in names if name not in ignored and name.encode() not in held.splitlines()]:
         exclude.parent.mkdir(exist_ok=True)
         with exclude.open("ab") as file:
-            file.write(b"\n" * (held[-1:] not in (b"", b"\n")) + target.name.encode() + b"\n")
+            file.write(b"\n" * (held[-1:] not in (b"", b"\n")) + b"\n".join(missing) + b"\n")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mind_dag.core.files import text_of
+from mind_dag.core.files import TEMPORARY_SUFFIX, text_of
 from mind_dag.core.repositories import git_of
 
 if TYPE_CHECKING:
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 CODE_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".py", ".svelte", ".vue", ".rs", ".go")
 ALWAYS_IGNORED = frozenset({"node_modules", ".git", ".mind", "dist", "build", "__pycache__", ".venv", "venv"})
+# How the lines end that we add to git's excludes. They match no code, and must not look like a change to it.
+_OURS = (".local.md", TEMPORARY_SUFFIX)
 
 # Patterns, each with the folder that they are relative to. The deepest comes last.
 Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
@@ -24,7 +26,8 @@ def _with_rules(rules: Rules, folder: str, ignore_file: str) -> Rules:
             lines = text_of(file.read(), "replace").split("\n")
     except OSError:
         return rules
-    if not (lines := [line for line in lines if line.strip() and not line.startswith("#")]):
+    lines = [line for line in lines if line.strip() and not line.startswith("#") and not line.endswith(_OURS)]
+    if not lines:
         return rules
     from pathspec import GitIgnoreSpec
 

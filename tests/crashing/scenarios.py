@@ -1,16 +1,19 @@
 """Small homes, each on the verge of one command."""
 
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import block, commit, write
+from fake_model import FakeModel
+from support import block, commit, git, write
 
-from mind_dag.store import Store
+from mind_dag.store import Store, migrations
 from mind_dag.store.transaction import MAX_SMALL_PARTS
 
 INDEX = ("index", "--no-embed")
-NOTES = ".mind/MEMORY.md"
+NOTES, SHARED, PRIVATE = ".mind/MEMORY.md", "CLAUDE.md", "CLAUDE.local.md"
+_RELEASED_HOME = Path(__file__).parents[1] / "store" / "released" / "0.1.0" / "home.zip"
 
 
 @dataclass
@@ -102,4 +105,68 @@ def embedding(world):
     return Scenario(project, ("index",), confirm)
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (first, incremental, verdict, repair, embedding)}
+def model(world):
+    """Both passes of a model: new digests give a line that joins one, a line that reverses one, and an observation."""
+    project, _ = _history(world)
+    old, new, ledger = "Release the shop on Tuesdays.", "Release the shop on Fridays.", "Only append to the ledger."
+    again, cron = "Never edit a ledger row.", "The scheduler releases through deploy/nightly.sh every night."
+    findings = {"tuesdays": old, "fridays": new, "ledger grows": ledger, "ledger stays": again}
+    judge = FakeModel(
+        world.home,
+        before="print(reply_to(prompt, script)); sys.exit()",  # with no log, which would differ from run to run
+        findings={said: {"line": line} for said, line in findings.items()} | {"^The scheduler": {"type": "fact"}},
+        merges={again: ledger},
+        reversals={new: old},
+    )
+    world.configure(judge.config())
+    world.session(project, day=1).user("it goes out tuesdays").user("the ledger grows at its end")
+    world.init(project)
+    assert old in block(project, SHARED)
+    world.session(project, day=2).user("make that fridays").user("the ledger stays as written")
+    world.session(project, day=3).user("what ran last night?").assistant(cron)
+
+    def confirm():
+        assert new in block(project, SHARED) and old not in block(project)
+        assert cron in block(project, PRIVATE) and cron not in block(project, SHARED)
+        assert world.rows(f"select support from memories where text = '{ledger}'") == [(2,)]
+
+    return Scenario(project, INDEX, confirm)
+
+
+def work(world):
+    """Work on a new branch: a handover, a rule with a trigger, and a change to the shared file and the private one."""
+    project, _ = _history(world)
+    world.init(project)
+    git(project, "checkout", "-qb", "refunds")
+    session, branch = world.session(project, day=1), {"gitBranch": "refunds"}
+    session.user("Add partial refunds to the checkout page.", **branch).edit("app.py")
+    session.bash("pytest tests/test_refunds.py", "FAILED tests/test_refunds.py::test_half", error=True)
+    session.user("Never run `git push --force`.", **branch).assistant("Next I will round half cents down.", **branch)
+    write(project / NOTES, block(project, NOTES) + "next: wire up the refund button\n")
+    before = Store(world.mind_home).snapshot()
+
+    def confirm():
+        after = Store(world.mind_home).snapshot()
+        assert all(after.version(name) != before.version(name) for name in ("digests", "triggers", "handovers"))
+        assert "push --force" in block(project, SHARED) and "refund button" in block(project, PRIVATE)
+
+    return Scenario(project, INDEX, confirm)
+
+
+def upgrade(world):
+    """The first write to a home that release 0.1.0 made. Its sources are gone, so nothing can be read again."""
+    project, _ = _history(world)
+    with zipfile.ZipFile(_RELEASED_HOME) as home:
+        home.extractall(world.mind_home)
+    store = Store(world.mind_home)
+    assert migrations.pending(store.snapshot().manifest)
+    remembered = set(world.column("select memory_id from memories"))
+
+    def confirm():
+        assert not migrations.pending(store.snapshot().manifest)
+        assert remembered < set(world.column("select memory_id from memories"))
+
+    return Scenario(project, ("init", "--yes", "--no-embed"), confirm)
+
+
+SCENARIOS = {each.__name__: each for each in (first, incremental, verdict, repair, embedding, model, work, upgrade)}

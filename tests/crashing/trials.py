@@ -7,17 +7,20 @@ import shutil
 import signal
 import stat
 import subprocess
-from unittest import mock
 
-from crashing.scenarios import INDEX, NOTES
-from crashing.victims import Fault, FixedClock, run_mind
+from support import git
+
+from crashing.scenarios import INDEX, NOTES, PRIVATE, SHARED
+from crashing.victims import Fault, fixed_clock, run_mind
 from mind_dag.cli.app import mind
 from mind_dag.core import markers
+from mind_dag.core.home import BUDGET_FILE
 from mind_dag.store import Store
 from mind_dag.store.schemas import TABLES
 
 # Under MIND_HOME, what tells of how a run went, or is named by chance. Tables and searches stand for the rest.
-_INCIDENTAL = ("logs", "backups", "store", "search")
+# A call that was cut short stays counted in the day's budget.
+_INCIDENTAL = ("logs", "backups", "store", "search", BUDGET_FILE)
 _PAGE = 4096
 
 
@@ -42,7 +45,8 @@ def assert_same(found, expected):
 class Trials:
     def __init__(self, world, make_scenario, remote):
         self.world, self._remote = world, remote
-        self.scenario = make_scenario(world)
+        with fixed_clock():
+            self.scenario = make_scenario(world)
         self._start = {path: self._held(path) for path in sorted(world.home.rglob("*"))}
         self._damaged = {damage.path for damage in Store(world.mind_home).snapshot().damage()}
         self._before = self._users_files()
@@ -51,7 +55,8 @@ class Trials:
         self.scenario.confirm()
         finished = world.file_times()
         world.mind(*INDEX)
-        assert world.file_times() == finished, "the uninterrupted run left work undone"
+        undone = sorted({path for path, _ in world.file_times().items() ^ finished.items()})
+        assert not undone, f"the uninterrupted run left work undone: {undone}"
         self._after, self._expected = self._users_files(), result_of(world)
 
     def started_with(self, path):
@@ -60,6 +65,17 @@ class Trials:
     def at_each_call(self, kind):
         calls = enumerate(self.reference.calls)
         return [Fault(kind, number) for number, call in calls if kind != "full" or call.name == "write"]
+
+    def around_users_files(self):
+        """A kill at each call that touches the project: its shared and private files, its notes, git's excludes."""
+        project = f"{self.scenario.project.relative_to(self.world.home)}/"
+        calls = enumerate(self.reference.calls)
+        return [Fault("kill", number) for number, call in calls if f"{call.path}/".startswith(project)]
+
+    def at_each_commit(self):
+        """A kill just after each commit: between two stages, two passes of the model, or a migration and the rest."""
+        calls = enumerate(self.reference.calls[:-1])
+        return [Fault("kill", number + 1) for number, call in calls if call == ("rename", ".mind/store/manifest.json")]
 
     def moments(self, seed):
         chance = random.Random(seed)
@@ -132,14 +148,18 @@ class Trials:
         assert {damage.path for damage in snapshot.damage()} <= self._damaged
         for name, content in self._users_files().items():
             assert content in (self._before[name], self._after[name]), f"{name} is neither old nor new: {content!r}"
-        if (content := self._users_files()["CLAUDE.md"]) != self._before["CLAUDE.md"]:
+        if (content := self._users_files()[SHARED]) != self._before[SHARED]:
             assert markers.read_block(content) in snapshot.read("documents")["content"], "the block is not stored"
-        with contextlib.chdir(self.scenario.project), mock.patch("mind_dag.settings.verdicts.datetime", FixedClock):
+        addable = git(self.scenario.project, "ls-files", "--others", "--exclude-standard", "-z").split("\0")
+        private = [name for name in addable if PRIVATE in name]
+        assert not private, f"`git add -A` would commit {private}"
+        with contextlib.chdir(self.scenario.project), fixed_clock():
             self.world.mind(*(INDEX if self.scenario.took_effect() else self.scenario.command))
         assert_same(result_of(self.world), self._expected)
 
     def _users_files(self):
-        return {name: (self.scenario.project / name).read_bytes() for name in ("CLAUDE.md", NOTES, "app.py")}
+        paths = {name: self.scenario.project / name for name in (SHARED, PRIVATE, NOTES, "app.py", ".git/info/exclude")}
+        return {name: path.read_bytes() if path.exists() else None for name, path in paths.items()}
 
     @staticmethod
     def _held(path):

@@ -16,6 +16,7 @@ import traceback
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from unittest import mock
 
 from crashing import syscalls
 
@@ -41,11 +42,18 @@ class Outcome:
 
 
 class FixedClock(datetime):
-    """A verdict's time is in its id and in the tables, so runs can be compared only if it stands still."""
+    """The times of verdicts and replies are in the tables, so runs can be compared only if the clock stands still."""
 
     @classmethod
     def now(cls, tz=None):
         return datetime(2026, 3, 20, 12, tzinfo=UTC)
+
+
+def fixed_clock():
+    clocks = contextlib.ExitStack()
+    for module in ("settings.verdicts", "stages.extract.replies", "stages.memory.consolidation"):
+        clocks.enter_context(mock.patch(f"mind_dag.{module}.datetime", FixedClock))
+    return clocks
 
 
 @contextlib.contextmanager
@@ -58,7 +66,7 @@ def nursery():
 def _warm_up():
     import mind_dag.cli.app
     import mind_dag.cli.terminal
-    import mind_dag.pipeline.running
+    import mind_dag.pipeline.running  # noqa: F401
     from mind_dag.sources import notes_grammar as notes
     from mind_dag.stages.extract import local
     from mind_dag.stages.extract.turns import Turn
@@ -72,7 +80,7 @@ def _warm_up():
     # These compile their patterns on first use, and neither touches Polars.
     local.judge([Turn("", "From now on, always use pnpm instead of npm.")])
     notes.parse_notes("decided: use Postgres because we need joins")
-    mind_dag.settings.verdicts.datetime = FixedClock
+    fixed_clock()
 
 
 def _within(environment, function, *arguments):

@@ -7,7 +7,7 @@ import pytest
 from crashing import syscalls
 from crashing.crowd import crowd
 from crashing.editor import keep_saving
-from crashing.scenarios import first, incremental, verdict
+from crashing.scenarios import PRIVATE, first, incremental, model, upgrade, verdict, work
 from crashing.trials import Trials, small_disk
 from crashing.victims import Fault, nursery
 
@@ -29,6 +29,19 @@ def test_a_kill_loses_nothing(world, remote, scenario):
     trials = Trials(world, scenario, remote)
     assert all(map(trials.strike, spread(trials.at_each_call("kill"), 3)))
     assert any(map(trials.strike, itertools.islice(trials.moments(seed=0), 5)))
+
+
+@pytest.mark.parametrize("scenario", [model, upgrade])
+def test_a_kill_between_commits_loses_nothing(world, remote, scenario):
+    trials = Trials(world, scenario, remote)
+    faults = trials.at_each_commit()
+    assert all(map(trials.strike, [faults[0], *spread(faults, 2)]))
+
+
+def test_a_kill_while_the_private_file_is_written_leaves_nothing_for_git_to_add(world, remote):
+    trials = Trials(world, work, remote)
+    staging = [fault for fault in trials.around_users_files() if PRIVATE in trials.reference.calls[fault.at].path]
+    assert all(map(trials.strike, spread(staging, 2)))
 
 
 def test_kills_and_failed_writes_around_the_users_files_and_verdicts(world, remote):
