@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from mind_dag.core.errors import MindError
+from mind_dag.core.nested import MALFORMED
 from mind_dag.settings.config import checked_target
 from mind_dag.settings.phrases import Hash
 from mind_dag.settings.purges import Purge
@@ -166,7 +167,7 @@ class Archive:
                     count += 1
                     try:
                         batch.append(decode(line))
-                    except ValueError as error:
+                    except MALFORMED as error:
                         raise ValueError(f"line {count}: {error}") from error
                     if (size := size + len(line)) >= _BATCH_BYTES or len(batch) >= _BATCH_ROWS:
                         yield batch

@@ -26,6 +26,7 @@ from mind_dag.core.home import (
     lock_path,
     log_path,
 )
+from mind_dag.core.nested import MALFORMED
 from mind_dag.store import Store
 
 RUN = ("mind_dag", "daemon", "run")
@@ -90,7 +91,7 @@ def daemon_state(home: Path) -> State | None:
     deadline = time.monotonic() + 3
     while _is_locked(home):
         # For a moment after the lock is taken, the file may still be a dead daemon's.
-        with contextlib.suppress(OSError, ValueError):
+        with contextlib.suppress(OSError, *MALFORMED):
             state = msgspec.json.decode(state_path(home).read_bytes(), type=State)
             if process_of(state):
                 return state

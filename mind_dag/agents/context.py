@@ -14,7 +14,8 @@ from mind_dag.stages.render.headings import Section
 from mind_dag.stages.render.hook_pages.pages import Item, Page, project_at, read_index, read_page
 
 # Claude Code moves anything over 10,000 characters to a file, and Codex anything over about as many bytes.
-MAX_BYTES = 9_500 - WRAPPING
+MAX_REPLY_BYTES = 9_500
+MAX_BYTES = MAX_REPLY_BYTES - WRAPPING
 _USER_BYTES = {"high": 1_000, "critical": 400}
 _USUAL_USER_BYTES = 2_500
 _OBSERVATION_BYTES, _OVERFLOW_BYTES = 2_200, 1_500

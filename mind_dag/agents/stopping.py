@@ -9,6 +9,7 @@ from functools import cache
 
 from mind_dag.agents.session_log import mark
 from mind_dag.core.home import HOOK_SESSIONS_FOLDER
+from mind_dag.core.nested import MALFORMED
 from mind_dag.core.repositories import checkout_name, git_folder_names, normal, repository_of, within
 from mind_dag.hosts.record import PRE_TOOL
 from mind_dag.stages.memory.triggers.matching import CHECK, Attempt
@@ -89,7 +90,7 @@ def _latest_calls(call: Call, use: ToolUse, inside: Callable[[str], str | None])
         tool, _, rest = piece.partition(",")
         tool, (key, _, value) = tool.strip(' "'), rest.partition(":")
         if key.strip() in ('"input"', '"args"'):
-            with contextlib.suppress(ValueError, KeyError, TypeError):
+            with contextlib.suppress(*MALFORMED, KeyError, TypeError):
                 given = json.JSONDecoder().raw_decode(value.lstrip())[0]
                 if tool in hooks.edit_tools:
                     calls.append(("", [str(given["file_path"])]))

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+# What every JSON and TOML parser in use raises for bad input. They all recurse, and give up on deep nesting.
+MALFORMED = (ValueError, RecursionError)
+
 
 def value_at(value: Any, *keys: str) -> Any:
     for key in keys:

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from mind_dag.core.home import JOURNAL_FILE
+from mind_dag.core.nested import MALFORMED
 
 _MAX_BYTES = 200_000
 
@@ -40,6 +41,6 @@ def runs_since(home: Path, moment: datetime | None) -> list[Entry]:
     for path in (_path(home).with_suffix(".old"), _path(home)):
         with contextlib.suppress(OSError):
             for line in path.read_bytes().splitlines():
-                with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
+                with contextlib.suppress(*MALFORMED):
                     entries.append(msgspec.json.decode(line, type=Entry))
     return [entry for entry in entries if moment is None or entry.at > moment]

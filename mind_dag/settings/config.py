@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import reprlib
 import tomllib
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Annotated, Any, Literal
@@ -13,6 +14,7 @@ from msgspec import Meta, Struct
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import read_text, write_atomic
 from mind_dag.core.home import CONFIG_FILE
+from mind_dag.core.nested import MALFORMED
 from mind_dag.hosts import INSTRUCTION_NAMES
 
 Count = Annotated[int, Meta(ge=0, le=100_000)]
@@ -121,7 +123,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         return {}
     try:
         return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except MALFORMED as error:
         raise MindError(f"{path}: not valid TOML: {error}") from error
 
 
@@ -185,7 +187,7 @@ def _with_value(section: Struct, name: str, key: str, value: object) -> Struct:
         checked = getattr(msgspec.convert({field: value}, type(section)), field)
     except msgspec.ValidationError as error:
         cause = re.sub(r" - at `.*", "", str(error)).replace("`", "")
-        raise ValueError(f"{name}.{key} = {value!r}: {cause[0].lower()}{cause[1:]}") from error
+        raise ValueError(f"{name}.{key} = {reprlib.repr(value)}: {cause[0].lower()}{cause[1:]}") from error
     if field == "targets":
         checked = tuple(map(checked_target, checked))
     return msgspec.structs.replace(section, **{field: checked})

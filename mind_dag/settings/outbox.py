@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from mind_dag.core.home import OUTBOX_FOLDER
+from mind_dag.core.nested import MALFORMED
 from mind_dag.settings.purges import Purged, read_purges
 from mind_dag.settings.verdicts import Verdict, add_verdicts, after_purges
 
@@ -14,7 +15,7 @@ from mind_dag.settings.verdicts import Verdict, add_verdicts, after_purges
 def waiting(home: Path) -> dict[Path, list[Verdict]]:
     found = {}
     for path in sorted((home / OUTBOX_FOLDER).glob("*.json")):
-        with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
+        with contextlib.suppress(FileNotFoundError, *MALFORMED):
             found[path] = msgspec.json.decode(path.read_bytes(), type=list[Verdict])
     return found
 

@@ -16,6 +16,7 @@ from msgspec import Meta, Struct
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import write_atomic
 from mind_dag.core.home import PURGES_FOLDER, UNFINISHED_PURGE_FILE
+from mind_dag.core.nested import MALFORMED
 from mind_dag.settings.phrases import Finder, Hash, Phrase, folded, salted
 from mind_dag.settings.registry import upwards
 
@@ -61,7 +62,7 @@ def read_purges(home: Path) -> list[Purge]:
     for path in (home / PURGES_FOLDER / f"{name}.json" for name in purge_ids(home)):
         try:
             purges.append(msgspec.json.decode(path.read_bytes(), type=Purge))
-        except (OSError, ValueError) as error:
+        except (OSError, *MALFORMED) as error:
             raise MindError(
                 f"{path}: cannot read this purge ({getattr(error, 'strerror', error)}), and without it purged text "
                 "could return. Copy it back from a backup, or delete it and purge again."

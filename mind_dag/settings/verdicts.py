@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, text_of, write_atomic
 from mind_dag.core.home import VERDICTS_FILE
+from mind_dag.core.nested import MALFORMED
 from mind_dag.core.redact import redact
 from mind_dag.settings.purges import Purged, read_purges
 from mind_dag.store import Store
@@ -90,7 +91,7 @@ def read_verdicts(home: Path) -> tuple[list[Verdict], list[str]]:
             try:
                 verdict = msgspec.json.decode(line, type=Verdict)
                 verdicts[verdict.id] = verdict
-            except msgspec.DecodeError as error:
+            except MALFORMED as error:
                 faults.append(f"{home / VERDICTS_FILE}:{number}: {error}")
     return sorted(verdicts.values(), key=lambda verdict: (verdict.at, verdict.id)), faults
 
@@ -127,7 +128,7 @@ def purge_verdicts(home: Path, purged: Purged) -> None:
     for line in held.split("\n"):
         try:
             verdict = msgspec.json.decode(line, type=Verdict)
-        except msgspec.DecodeError:
+        except MALFORMED:
             if not (purged.has_phrase(line) or purged.events.intersection(re.findall(r"[0-9a-f]{16}", line))):
                 lines.append(line)
         else:

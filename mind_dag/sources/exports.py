@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from decimal import Decimal
+from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -16,13 +17,17 @@ import ijson
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, encoding_of
+from mind_dag.core.nested import MALFORMED
 from mind_dag.sources.items import Event, Problem
 from mind_dag.sources.lookalikes import HEAD_BYTES, wrong_kind
 from mind_dag.sources.times import parse_time
 
 MAX_EXPANDED_BYTES = 8 * 2**30
 MAX_CONVERSATION_BYTES = 128 * 2**20
-_CHUNK = 2**18
+MAX_DEPTH = 1000
+_CHUNK, _DEPTH_STRIDE = 2**18, 2**11
+# For `bytes.translate`: each bracket becomes its signed step in depth, and every other byte goes.
+_DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff"), bytes(set(range(256)) - set(b"[{]}"))
 
 _CONVERSATIONS = re.compile(r"conversations(?:[-_ ]?\(?\d+\)?)?\.json", re.IGNORECASE)
 _INNER_ZIP = re.compile(r"conversations.*\.zip", re.IGNORECASE)
@@ -121,12 +126,12 @@ def _document(file: IO[bytes], shape: Format) -> Iterator[Event | Problem]:
         prefix = "conversations.item"
     number, recognised, strays = 0, False, list[int]()
     try:
-        for number, value in enumerate(_values(_pieces(first, file), prefix), 1):
+        for number, value in enumerate(_values(_shallow(_pieces(first, file)), prefix), 1):
             if isinstance(value, dict) and shape.key in value:
                 recognised = True
                 try:
                     yield from shape.events(value)
-                except (ValueError, TypeError, AttributeError) as error:
+                except (*MALFORMED, TypeError, AttributeError) as error:
                     yield Problem(None, f"conversation {number} cannot be read: {error}")
             elif len(strays) < 100:
                 strays.append(number)
@@ -162,6 +167,22 @@ def _values(pieces: Iterator[bytes], prefix: str) -> Iterator[object]:
         with contextlib.suppress(ijson.JSONError):
             parser.close()
     yield from ready
+
+
+def _shallow(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """The parser keeps the whole path to each open level, so its memory grows with the square of the depth."""
+    depth, quoted = 0, 0
+    for piece in pieces:
+        plain = piece.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        for start in range(0, len(plain), _DEPTH_STRIDE):
+            parts = plain[start : start + _DEPTH_STRIDE].split(b'"')
+            steps = memoryview(b"".join(parts[quoted::2]).translate(*_DEPTH_STEPS)).cast("b")
+            depths = list(accumulate(steps, initial=depth))
+            if max(depths) > MAX_DEPTH:
+                yield piece[: start + _DEPTH_STRIDE]
+                raise MindError(f"a conversation is nested deeper than the limit of {MAX_DEPTH:,} levels")
+            depth, quoted = depths[-1], (quoted + len(parts) - 1) % 2
+        yield piece
 
 
 def _pieces(chunk: bytes, file: IO[bytes]) -> Iterator[bytes]:

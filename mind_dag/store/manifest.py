@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from mind_dag.core.errors import MindError
+from mind_dag.core.nested import MALFORMED
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "manifest.json"
@@ -94,5 +95,5 @@ def decode_manifest(content: bytes, path: Path) -> Manifest:
         if found and found[1] != b"%08x" % zlib.crc32(content[: found.start()]):
             raise DamagedManifest(path, "the manifest is damaged (its content does not match its checksum)")
         return msgspec.json.decode(content, type=Manifest)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except MALFORMED as error:
         raise DamagedManifest(path, f"the manifest is damaged ({error})") from error

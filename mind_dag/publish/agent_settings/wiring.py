@@ -13,6 +13,7 @@ import msgspec
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import encoding_of, write_atomic
 from mind_dag.core.home import BACKUPS_FOLDER, CONNECTIONS_FILE
+from mind_dag.core.nested import MALFORMED
 from mind_dag.hosts import CONNECTABLE, HOSTS
 from mind_dag.hosts.record import Host, Switch
 from mind_dag.publish.agent_settings import entries
@@ -34,7 +35,7 @@ def connections(home: Path) -> Connections:
     """Without this record, disconnecting still removes every entry; it may leave an empty file."""
     try:
         return msgspec.json.decode((home / CONNECTIONS_FILE).read_bytes(), type=Connections)
-    except (OSError, msgspec.DecodeError):
+    except (OSError, *MALFORMED):
         return {}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from mind_dag.core.nested import MALFORMED
 from mind_dag.sources.answers import Answer, answer_of, options_of
 from mind_dag.sources.claude_code.shapes import Block, texts_of
 from mind_dag.sources.outcomes import OUTPUT_HEAD, Ending, shell_ending
@@ -65,7 +66,7 @@ def answers_of(result: msgspec.Raw) -> list[Answer]:
         return []
     try:
         answered = _answered(result)
-    except msgspec.DecodeError:
+    except MALFORMED:
         return []
     own = {str(question.get("question")): options_of(question) for question in answered.questions}
     every = {label: text for question in answered.questions for label, text in options_of(question).items()}

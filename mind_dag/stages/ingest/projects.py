@@ -97,16 +97,17 @@ def _rows(
     project: Project, source: str, path: Path, items: Iterable[Event | Problem], faults: dict[str, list[Problem]]
 ) -> list[RecordRow] | None:
     """None when the file could not be read."""
-    from mind_dag.stages.ingest.sink import event_row
+    from mind_dag.stages.ingest.sink import MAX_TEXT, event_row
 
-    rows = []
+    # The notes are one event, and a cut would lose the newest of them.
+    rows, limit = [], notes.MAX_NOTES_BYTES if source == "notes" else MAX_TEXT
     try:
         for item in items:
             if isinstance(item, Problem):
                 faults.setdefault(str(path), []).append(item)
             else:
                 item.namespace, item.thread_id = project.id, f"{item.thread_id}:{project.id}"
-                rows.append(event_row(item, source, VERSION, str(path), project.path, limit=notes.MAX_NOTES_BYTES))
+                rows.append(event_row(item, source, VERSION, str(path), project.path, limit=limit))
     except FileNotFoundError:
         return []
     except (OSError, MindError) as error:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from mind_dag.core.files import digest
+from mind_dag.core.nested import MALFORMED
 from mind_dag.settings.purges import Purged, letters_of
 from mind_dag.sources.items import SECOND_HAND
 
@@ -84,7 +85,7 @@ def _unescaped(reply: str) -> str:
 
     try:
         return " ".join(_strings(json.loads(reply)))
-    except ValueError:
+    except MALFORMED:
         return reply
 
 

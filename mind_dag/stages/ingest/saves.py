@@ -10,6 +10,7 @@ import msgspec
 
 from mind_dag.core.files import digest, write_atomic
 from mind_dag.core.home import PENDING_SAVES_FOLDER
+from mind_dag.core.nested import MALFORMED
 from mind_dag.core.repositories import repository_of
 from mind_dag.sources.items import Event
 from mind_dag.stages.run import Run
@@ -59,7 +60,7 @@ def ingest_saves(run: Run) -> None:
                 mark = msgspec.json.decode(path.read_bytes(), type=Mark)
             except FileNotFoundError:
                 continue  # another pass took it while we waited for the lock
-            except (OSError, ValueError) as error:
+            except (OSError, *MALFORMED) as error:
                 run.reporter.warn(f"{path}: cannot read ({type(error).__name__}); it is set aside as .damaged")
                 paths.remove(path)
                 with contextlib.suppress(OSError):

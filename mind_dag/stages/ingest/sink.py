@@ -20,6 +20,7 @@ from mind_dag.store.transaction import frame_of
 
 MAX_TEXT = 200_000
 MAX_COMMAND = MAX_ERROR = 400
+MAX_NAME = 1000
 MAX_PROBLEMS_PER_FILE = 100
 _FLUSH_ROWS, _FLUSH_CHARACTERS = 50_000, 24_000_000
 
@@ -29,7 +30,7 @@ _SAME_ROW = {
 }
 
 
-def _clean(text: str | None, limit: int = 1000) -> str | None:
+def _clean(text: str | None, limit: int = MAX_NAME) -> str | None:
     # Redacting a little past the limit keeps the cut from leaving half a secret.
     return text and redact.redact(text[: limit + 4000])[:limit]
 
@@ -47,8 +48,8 @@ def event_row(
     return {
         "event_id": event_id,
         "source": source,
-        "source_id": source_id,
-        "thread_id": event.thread_id,
+        "source_id": source_id[:MAX_NAME],
+        "thread_id": event.thread_id[:MAX_NAME],
         "ts": event.ts,
         "role": event.role,
         "kind": event.kind,
@@ -62,7 +63,7 @@ def event_row(
         "rank": event.rank,
         "reader_version": version,
         "redactor_version": redact.VERSION,
-        "shard": record_shard(event.cwd, repo, source, event.thread_id),
+        "shard": record_shard(event.cwd, repo, source, event.thread_id[:MAX_NAME]),
     }
 
 
@@ -70,9 +71,9 @@ def action_row(action: Action, source: str, version: int, path: str, repo: str |
     return {
         "action_id": digest(source, action.call_id),
         "source": source,
-        "thread_id": action.thread_id,
+        "thread_id": action.thread_id[:MAX_NAME],
         "ts": action.ts,
-        "tool": action.tool,
+        "tool": action.tool and action.tool[:MAX_NAME],
         "command": action.command and _clean(action.command, MAX_COMMAND),
         "file": action.file and _clean_name(action.file[:5000]),
         "outcome": action.outcome,
@@ -83,7 +84,7 @@ def action_row(action: Action, source: str, version: int, path: str, repo: str |
         "repo": repo,
         "reader_version": version,
         "redactor_version": redact.VERSION,
-        "shard": record_shard(action.cwd, repo, source, action.thread_id),
+        "shard": record_shard(action.cwd, repo, source, action.thread_id[:MAX_NAME]),
     }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from mind_dag.core.files import digest, write_atomic
+from mind_dag.core.nested import MALFORMED
 from mind_dag.stages.search import lexical_folder
 from mind_dag.store import Snapshot
 
@@ -45,7 +46,7 @@ def index_files(home: Path) -> dict[str, tuple[int, int]]:
 def read_inventory(home: Path) -> Inventory:
     try:
         return msgspec.json.decode((lexical_folder(home) / _NAME).read_bytes(), type=Inventory)
-    except (OSError, ValueError):
+    except (OSError, *MALFORMED):
         return Inventory()
 
 

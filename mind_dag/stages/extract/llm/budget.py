@@ -10,6 +10,7 @@ from pathlib import Path
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import read_text, write_atomic
 from mind_dag.core.home import BUDGET_FILE
+from mind_dag.core.nested import MALFORMED
 from mind_dag.stages.extract.llm.failures import Waiting
 
 
@@ -61,5 +62,5 @@ def _spent(path: Path, day: date) -> int:
     try:
         record = json.loads(read_text(path))
         return max(0, int(record["tokens"])) if record["day"] == day.isoformat() else 0
-    except (ValueError, TypeError, KeyError, OverflowError) as error:
+    except (*MALFORMED, TypeError, KeyError, OverflowError) as error:
         raise MindError(f"{path}: not a record of the day's tokens; delete it to start the count again") from error

@@ -13,6 +13,7 @@ from typing import Any
 
 from mind_dag.core.errors import MindError
 from mind_dag.core.files import read_text
+from mind_dag.core.nested import MALFORMED
 from mind_dag.hosts.gemini import HOST
 from mind_dag.settings.config import Extract
 from mind_dag.stages.extract.llm.backends.base import Reply, total_tokens
@@ -89,7 +90,7 @@ def _kept_settings(path: Path) -> dict[str, Any]:
         return {}
     try:
         settings = json.loads(_STRING_OR_COMMENT.sub(lambda found: found[1] or " ", read_text(path)).strip() or "{}")
-    except ValueError as error:
+    except MALFORMED as error:
         raise MindError(f"{path}: not valid JSON: {error}") from error
     if not isinstance(settings, dict):
         raise MindError(f"{path}: not a JSON object")
@@ -101,5 +102,5 @@ def _result(output: str) -> dict[str, Any]:
     start = re.search(r"^\{", output, re.M)
     try:
         return dict(json.JSONDecoder().raw_decode(output, start.start())[0]) if start else {}
-    except (ValueError, RecursionError):
+    except MALFORMED:
         return {}
