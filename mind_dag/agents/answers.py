@@ -17,7 +17,7 @@ from mind_dag.stages.render.block_text import whole
 from mind_dag.stages.render.days import Line, account, worded
 from mind_dag.stages.render.headings import Section, section_texts
 from mind_dag.stages.render.hook_pages.audience import private_memories
-from mind_dag.stages.render.inert import inline
+from mind_dag.stages.render.inert import in_full, inline
 from mind_dag.stages.search.conversation import open_hit
 from mind_dag.stages.search.hits import Hit
 from mind_dag.stages.search.query import search
@@ -88,6 +88,8 @@ class Answers:
         return f"[{hit.id}] " + " · ".join(filter(None, (what, when, where, hit.source)))
 
     def _may_show(self, hits: list[Hit]) -> list[Hit]:
+        # A judge's wording that has not passed the checks may be an outsider's. What was said is found as an event.
+        hits = [hit for hit in hits if hit.kind != "facet" and (hit.kind, hit.status) != ("memory", "candidate")]
         if self.personal or not any(hit.source in PERSONAL for hit in hits):
             return hits
         hidden = self.hidden()
@@ -159,7 +161,7 @@ class Answers:
             if memory["project"] != owner:
                 owner = memory["project"]
                 lines.append(f"\n## Rules for {inline(name_of(owner), 80)}" if owner else "\n## About the user")
-            lines.append(f"- {inline(memory['text'], 400)} [{memory['memory_id']}]")
+            lines.append(f"- {in_full(memory['text'])} [{memory['memory_id']}]")
         if not (parts or memories):
             return self._unindexed() or "Nothing is remembered here yet. `search` may still find what was said."
         return within_budget(lines, 'use `search` with kind="memory"')

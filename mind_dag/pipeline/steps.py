@@ -127,6 +127,7 @@ STEPS: tuple[Step, ...] = (
         builders=(Builder("render.handover.stage:build_handovers", "handovers", "day_stories", "handover_checksums"),),
         settings=lambda run: run.zone,
         sources=("settings",),
+        version=2,
     ),
     Stage(
         "habits",
@@ -188,7 +189,7 @@ STEPS: tuple[Step, ...] = (
             Builder("memory.stage:build_user_memories", "memories", "evidence", "conflicts"),
         ),
         settings=lambda run: (run.verdicts, run.look(all_instructions), uses_model(run)),
-        version=6,
+        version=7,
         sources=("verdicts", "instructions", "settings"),
     ),
     Stage(
@@ -212,11 +213,11 @@ STEPS: tuple[Step, ...] = (
         "claude_md",
         "outputs",
         "The MIND:CONTEXT blocks of each project's shared and private files.",
-        inputs=("raw_events", "handovers", "sessions", "entities", "project_state", "habits", "memories"),
+        inputs=("raw_events", "handovers", "sessions", "entities", "project_state", "habits", "memories", "evidence"),
         builders=(Builder("render.block:build_blocks", "documents"),),
         settings=lambda run: (run.look(project_setups), global_gotchas(run), run.today, run.zone),
         sources=("projects", "instructions", "settings"),
-        version=4,
+        version=5,
     ),
     Task(
         "instruction_files",
@@ -234,6 +235,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("memories", "evidence"),
         builders=(Builder("render.memory_md:build_memory_md", "documents"),),
         settings=lambda run: run.home,
+        version=2,
     ),
     Task(
         "memory_files",
@@ -300,7 +302,7 @@ STEPS: tuple[Step, ...] = (
         inputs=("raw_events", "actions", "entities", "memories", "evidence", "handovers", "claude_md", "triggers"),
         builders=(Builder("render.hook_pages.build:build_pages", "documents"),),
         settings=page_settings,
-        version=6,
+        version=7,
         sources=("settings",),
     ),
     Task(

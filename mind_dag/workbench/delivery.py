@@ -11,7 +11,7 @@ from mind_dag.stages.kinds import PERSONAL_KINDS
 from mind_dag.stages.memory.reasons import NoteKind
 from mind_dag.stages.memory.review import in_scope
 from mind_dag.stages.render.headings import Section, section_lines
-from mind_dag.stages.render.inert import code, inline
+from mind_dag.stages.render.inert import code, in_full
 from mind_dag.stages.render.sections import rule_line
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
@@ -70,7 +70,7 @@ def explained(snapshot: Snapshot, project: str, block: str) -> dict[Section, lis
     for entity in rows_of(snapshot.read("entities", [project]).sort("day"), EntityRow):
         line = entity["source_line"] if entity["source"] != "git" else None
         place = [_WRITTEN_IN.get(entity["source"], entity["source"]), entity["file"], f"line {line}" if line else None]
-        written[inline(entity["title"], 200)] = ", ".join(filter(None, place))
+        written[in_full(entity["title"])] = ", ".join(filter(None, place))
     habits = rows_of(snapshot.read("habits", [project]), HabitRow)
     worked = {code(habit["command"]): habit["threads"] for habit in habits if habit["kind"] == "works"}
 

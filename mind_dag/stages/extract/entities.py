@@ -16,6 +16,8 @@ from mind_dag.store.transaction import frame_of, row_sums
 
 # Below this an entity is a guess from prose: it can be queried, but no agent is told it.
 SURE = 0.5
+# A title that the parser had to cut may have lost its exception.
+TELLABLE = (pl.col("confidence") >= SURE) & ~pl.col("title").str.ends_with("…")
 # It can still be looked up, and is told nowhere.
 _FORGOTTEN = {"status": "forgotten", "confidence": 0.0}
 _WRITTEN = pl.col("source").is_in(["notes", "comments", "git"]) & ~pl.col("kind").str.starts_with(ABANDONED)

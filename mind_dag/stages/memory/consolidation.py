@@ -16,6 +16,7 @@ from mind_dag.stages.extract.llm import evidence
 from mind_dag.stages.extract.llm.batches import Batch, item
 from mind_dag.stages.extract.llm.failures import BadReply
 from mind_dag.stages.extract.llm.replies import listed
+from mind_dag.stages.extract.orders import drastic_acts
 from mind_dag.stages.extract.sensitive import is_personal, may_hold_a_credential
 from mind_dag.stages.extract.tokens import count_tokens
 from mind_dag.stages.kinds import KINDS, PERSONAL_KINDS
@@ -185,12 +186,12 @@ def _grounds(parts: list[Line]) -> tuple[Ground, ...]:
 def _changed(parts: list[Line], change: Change, causes: list[Line], version: str) -> Line:
     # The wording that stands unless a better one passes the checks: one that is in use, or else the owner's latest.
     base = max(
-        parts, key=lambda p: (not p.withdrawal, not p.needs_review, p.version == version, not p.observed, p.last.ts)
+        parts, key=lambda p: (not p.withdrawal, not p.observed, not p.needs_review, p.version == version, p.last.ts)
     )
     line = replace(base, grounds=_grounds(parts))
     text = redact(evidence.one_line(change.get("text")))
-    # An observation may support the owner's rule, but has no say in its wording.
-    voices = [part for part in parts if KINDS[base.kind].observable or not part.observed] or parts
+    # An observation may support the owner's line, but has no say in its wording.
+    voices = [part for part in parts if not part.observed] or parts
     untouched = voices == [base] and base.version == version
     if text and not untouched and _holds_up(text, voices):
         line = replace(line, text=naming(text, line.folder), withdrawal=False)
@@ -228,7 +229,7 @@ def _said_again(line: Line, reversal: Ground) -> bool:
 def _holds_up(text: str, parts: list[Line]) -> bool:
     source = [part.text for part in parts if not part.needs_review]
     source += [ground.quote for part in parts for ground in part.grounds]
-    unsafe = is_personal(text) or may_hold_a_credential(text)
+    unsafe = is_personal(text) or may_hold_a_credential(text) or drastic_acts(text) - drastic_acts("\n".join(source))
     return len(text) <= MAX_LINE and not unsafe and not evidence.invents(text, " ".join(source))
 
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from mind_dag.stages.extract.grounding import GIVEN
 from mind_dag.stages.extract.replies import ReplyShards, uses_model
 from mind_dag.stages.kinds import PERSONAL_KINDS
 from mind_dag.stages.memory.fading_traps import fade_traps
@@ -12,6 +13,7 @@ from mind_dag.stages.memory.promotion import user_memories
 from mind_dag.stages.memory.said import held_by_verdicts, promotable, said_in, statements_of
 from mind_dag.stages.memory.statements import Group, Statement, grouped
 from mind_dag.stages.memory.synthesis import leave_out_overlaps, memory_of, settle
+from mind_dag.stages.memory.vetting import vetted
 from mind_dag.stages.memory.withdrawing import withdraw
 from mind_dag.stages.memory.written import already_written, turns_written_down
 from mind_dag.stages.run import Run
@@ -19,8 +21,7 @@ from mind_dag.stages.tables import LINE_SHARDS, Frames, Plan, Tables
 
 _ABOUT_THE_USER = pl.col("project").is_null() | pl.col("facet_type").is_in(PERSONAL_KINDS)
 _WITHDRAWS = (pl.col("status") == "withdrawal") & (pl.col("origin") == "user")
-_READ = ("raw_events", "chunk_runs")
-_INPUTS = ("facets", "action_facets", "sessions", "actions")
+_INPUTS = ("facets", "action_facets", "sessions", "actions", "raw_events")
 
 
 def build_project_memories(run: Run, tables: Tables) -> Plan:
@@ -41,6 +42,7 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
         for project in projects:
             own = facets.filter(project=project)
             said = said_in(project, own, still_found(current_lines(lines.get(project, [])), own, read))
+            said = vetted(tables, said, _reworded(own), [project])
             memories = [memory_of(group, starts.get(project, [])) for group in _groups([*said, *held.get(project, [])])]
             weighed = {ground.facet_id for line in lines.get(project, []) for ground in line.grounds}
             withdraw(memories, statements_of(withdrawals.filter(project=project)), weighed)
@@ -52,7 +54,7 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
         return frames_of(results)
 
     def basis(path: str) -> object:
-        from_model = (filed.version(path), tables.versions_of(path, *_READ)) if uses_model(run) else None
+        from_model = (filed.version(path), tables.versions_of(path, "chunk_runs")) if uses_model(run) else None
         return tables.versions_of(path, *_INPUTS), held.get(path), instructions.get(path), from_model, kept_both
 
     kept_both = sorted(map(sorted, _compatible(run)))
@@ -62,7 +64,8 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
 
 
 def build_user_memories(run: Run, tables: Tables) -> Plan:
-    own = statements_of(tables.read("facets", where=_ABOUT_THE_USER)) + held_by_verdicts(run, tables).get(None, [])
+    facets = tables.read("facets", where=_ABOUT_THE_USER)
+    own = vetted(tables, statements_of(facets), _reworded(facets), None) + held_by_verdicts(run, tables).get(None, [])
     in_projects = promotable(tables)
     # The user's memories are told in every project, so they can be taken back in any.
     withdrawals = statements_of(tables.read("facets", where=_WITHDRAWS))
@@ -77,6 +80,10 @@ def build_user_memories(run: Run, tables: Tables) -> Plan:
     return Plan(
         {USER_SHARD: (sorted(map(repr, [*own, *withdrawals])), int(in_projects.hash_rows().sum()), run.verdicts)}, build
     )
+
+
+def _reworded(facets: pl.DataFrame) -> set[str]:
+    return set(facets.filter(~pl.col("backend").is_in(["local", GIVEN]))["facet_id"])
 
 
 def _projects(tables: Tables) -> list[str | None]:

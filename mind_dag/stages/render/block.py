@@ -14,6 +14,7 @@ from mind_dag.stages.render.block_inputs import PRIVATE_FILE, ProjectSetup, glob
 from mind_dag.stages.render.block_text import Lines
 from mind_dag.stages.render.facts import Facts, gather
 from mind_dag.stages.render.headings import Section
+from mind_dag.stages.render.private_lines import without_remarks
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import DOCUMENT_SHARDS, Frames, Plan, Tables
 from mind_dag.store.schemas import SHARD
@@ -23,14 +24,17 @@ MAX_BLOCK_BYTES = 5000
 # The markers, an import of AGENTS.md, and the blank lines around them.
 _RESERVED_BYTES = 120
 _MAX_OBSERVED = 10
+_MAX_LINE_BYTES = 1300
 # The kind of document that holds what no file does, for the opening hook.
 _OPENING = "opening"
 _SHARDS = DOCUMENT_SHARDS["claude_md"]
-_INPUTS = ("raw_events", "handovers", "memories", "entities", "project_state", "habits", "sessions")
+_INPUTS = ("raw_events", "handovers", "memories", "evidence", "entities", "project_state", "habits", "sessions")
 
 
 def render_block(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: date) -> str:
     """The single block. Empty when there is nothing to tell."""
+    if setup.targets != (PRIVATE_FILE,):
+        facts = without_remarks(facts)
     return block_text.text_of_lines(_fitted(_content(facts, setup, gotchas, today), _remarks(setup)), _remarks(setup))
 
 
@@ -38,7 +42,8 @@ def render_pair(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today:
     """The shared block, which depends on nothing but the owner's lasting lines, and the private one."""
     limits = setup.limits
     most = limits.max_rules, limits.max_procedures, limits.max_facts, limits.max_decisions, limits.max_gotchas
-    said = {section: sections.memory_lines(facts, section) for section in block_text.LASTING}
+    public = without_remarks(facts)
+    said = {section: sections.memory_lines(public, section) for section in block_text.LASTING}
     lasting = _fitted({section: said[section][:count] for section, count in zip(said, most, strict=True)}, [])
     pinned = {block_text.key_of(sections.rule_line(memory)) for memory in facts.memories if memory["pinned"]}
     rest = block_text.without(_content(facts, setup, gotchas, today), block_text.keys_in(said))
@@ -74,6 +79,10 @@ def _content(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: da
 
 
 def _fitted(content: Lines, remarks: list[str]) -> Lines:
+    # No line is cut, so one that would crowd out the others is left to the hooks.
+    content = {
+        title: [line for line in lines if len(line.encode()) <= _MAX_LINE_BYTES] for title, lines in content.items()
+    }
     while block := block_text.text_of_lines(content, remarks):
         # A line end may become two bytes in the user's file.
         if len(block.encode()) + block.count("\n") <= MAX_BLOCK_BYTES - _RESERVED_BYTES:

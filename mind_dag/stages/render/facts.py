@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from mind_dag.stages.extract.entities import SURE
+from mind_dag.stages.extract.entities import TELLABLE
 from mind_dag.stages.render.agreement import agreeing, banned_programs, runs_one_of
 from mind_dag.store import Snapshot
 from mind_dag.store.rows import EntityRow, HabitRow, HandoverRow, MemoryRow, ProjectStateRow, SessionRow
@@ -19,13 +19,15 @@ class Facts:
     sessions: list[SessionRow] = field(default_factory=list)
     project_state: list[ProjectStateRow] = field(default_factory=list)
     handovers: list[HandoverRow] = field(default_factory=list)
+    # The owner's words behind each memory.
+    quotes: dict[str, list[str]] = field(default_factory=dict)
 
 
 def gather(snapshot: Snapshot, projects: list[str]) -> dict[str, Facts]:
     facts: dict[str, Facts] = defaultdict(Facts)
     for table, where, order in (
         ("memories", pl.col("status") == "active", ["memory_id"]),
-        ("entities", pl.col("confidence") >= SURE, ["day", "source_line", "entity_id"]),
+        ("entities", TELLABLE, ["day", "source_line", "entity_id"]),
         ("habits", None, ["threads", "runs", "command", "folder"]),
         ("sessions", None, ["started_at"]),
         ("project_state", None, ["event_id"]),
@@ -33,7 +35,10 @@ def gather(snapshot: Snapshot, projects: list[str]) -> dict[str, Facts]:
     ):
         for row in snapshot.read(table, projects, where=where).sort(order).iter_rows(named=True):
             getattr(facts[row["project"]], table).append(row)
+    said = snapshot.read("evidence", projects, where=pl.col("origin") == "user")
+    quotes = dict(said.group_by("memory_id").agg("quote").iter_rows())
     for known in facts.values():
+        known.quotes = quotes
         known.memories, known.entities = agreeing(known.memories, known.entities)
         banned = banned_programs(known.memories) if known.habits else set()
         known.habits = [

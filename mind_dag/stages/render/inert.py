@@ -11,6 +11,14 @@ _JOINER = re.compile(r"(?<=[^\x00-\x7f\u200b-\u200f])[\u200c\u200d](?=[^\x00-\x7
 _SPAN = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
 # Claude Code looks for imports at the start of each run of text, so also right after `*`, `_` or `[`.
 _IMPORT = re.compile(r"(?<![^\W_])@\S*[^\s.,;:!?)\]}\"'*]|(?<![^\W_])@\.+(?!\S)")
+# A tag, with the word that it clings to; the start of one; or an image, which a preview would fetch.
+_MARKUP = re.compile(
+    r"(?:(?<!\w)\w++)?(?:<(?:[A-Za-z/?]|![^ ])[^<>]*+>(?:[^\s<>]*+(?=<[A-Za-z/]))?)++"
+    r"|<(?:[A-Za-z/?]|![^ ])[\w-]*|!\[[^\[\]]*+\](?:\([^()]*+\))?"
+)
+_SHOWN_AS_CODE = re.compile(f"{_MARKUP.pattern}|{_IMPORT.pattern}")
+# At the start of a bullet: a heading, a quotation, or a link's definition, which is not shown at all.
+_OPENS_A_BLOCK = re.compile(r"#{1,6}(?: |$)|>|\[[^\]]*\]:")
 # A tag or link that is still open would swallow the backtick of the code span after it.
 _OPEN_TAG = re.compile(r"""<(?=[A-Za-z/?!])(?![^<>"']*>)""")
 _OPEN_LINK = re.compile(r"""\]\((?![^()"']*\))""")
@@ -22,8 +30,13 @@ class _Piece(NamedTuple):
     is_code: bool
 
 
+def in_full(text: str) -> str:
+    """The text as part of one Markdown bullet. Half a rule may say the opposite, so nothing is cut."""
+    return _join(list(_pieces(_one_line(text))))
+
+
 def inline(text: str, limit: int = 300) -> str:
-    """The text as part of one Markdown bullet, at most `limit` characters long."""
+    """An excerpt as part of one Markdown bullet, at most `limit` characters long."""
     # Far more than can be shown, and it bounds the work on a huge paste.
     pieces = list(_pieces(_one_line(text)[: 4 * limit + 100]))
     result, budget = _join(pieces), limit
@@ -69,7 +82,7 @@ def _prose(text: str) -> Iterator[_Piece]:
     # A stray backtick would pair with one further on. Gemini does not honour a backslash before it.
     text = re.sub("~{3,}", "~~", re.sub("`+", "'", text))
     done = 0
-    for path in _IMPORT.finditer(text):
+    for path in _SHOWN_AS_CODE.finditer(text):
         yield _Piece(text[done : path.start()], False)
         yield _Piece(path[0], True)
         done = path.end()
@@ -86,7 +99,8 @@ def _join(pieces: list[_Piece]) -> str:
         if result.endswith("`") or _STICKY_END.search(prose):
             result += " "
         result, prose = result + code(piece.text), ""
-    return (result + prose).strip()
+    result = (result + prose).strip()
+    return f"\\{result}" if _OPENS_A_BLOCK.match(result) else result
 
 
 def _cut(pieces: list[_Piece], length: int) -> list[_Piece]:

@@ -11,7 +11,7 @@ from mind_dag.core.home import MEMORY_FOLDER
 from mind_dag.core.repositories import name_of
 from mind_dag.stages.kinds import KINDS
 from mind_dag.stages.memory.promotion import PROMOTED
-from mind_dag.stages.render.inert import inline
+from mind_dag.stages.render.inert import in_full, inline
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import Frames, Tables
 from mind_dag.store.rows import MemoryRow, rows_of
@@ -62,7 +62,7 @@ def build_memory_md(run: Run, tables: Tables) -> Frames:
 
 def _line(memory: MemoryRow, owner: str | None) -> str:
     where = f" (said in {inline(name_of(memory['project']), 60)})" if memory["project"] not in (None, owner) else ""
-    return f"- {inline(memory['text'], 400)}{where} <!-- {memory['memory_id']} -->\n"
+    return f"- {in_full(memory['text'])}{where} <!-- {memory['memory_id']} -->\n"
 
 
 def _pages(

@@ -1,4 +1,4 @@
-"""The wording of each section of the block. Every stored text goes through `inline` or `code`."""
+"""The wording of each section of the block. Every stored text goes through `in_full` or `code`."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from mind_dag.stages.render.block_inputs import ProjectSetup
 from mind_dag.stages.render.facts import Facts
 from mind_dag.stages.render.handover.wording import handover
 from mind_dag.stages.render.headings import Section
-from mind_dag.stages.render.inert import code, inline
+from mind_dag.stages.render.inert import code, in_full
 from mind_dag.store.rows import EntityRow, HabitRow, MemoryRow
 
 _PROVISIONAL = re.compile(r"\b(?:mvp|for now|temporar\w+|stopgap|prototype)\b", re.IGNORECASE)
@@ -37,16 +37,22 @@ def _newest_first(entities: Iterable[EntityRow]) -> list[EntityRow]:
     return list({entity["title"].casefold(): entity for entity in reversed(ordered)}.values())[::-1]
 
 
+def reason_of(entity: EntityRow, joiner: str) -> str:
+    """Whole, or left out if the parser had to cut it."""
+    reason = entity["reasoning"] or ""
+    return f"{joiner}{in_full(reason)}" if reason and not reason.endswith("…") else ""
+
+
 def _stated(entity: EntityRow, joiner: str) -> str:
-    reason = f"{joiner}{inline(entity['reasoning'], 160)}" if entity["reasoning"] else ""
+    reason = reason_of(entity, joiner)
     where = f" ({code(entity['file'])})" if entity["file"] else ""
-    return f"{inline(entity['title'], 200)}{reason}{where}"
+    return f"{in_full(entity['title'])}{reason}{where}"
 
 
 def tells(line: str, entity: EntityRow) -> bool:
     """Whether a line of the block is this entity's."""
     if entity["type"] in ("issue", "next"):
-        stated = _stated(entity, " — ") if entity["type"] == "issue" else inline(entity["title"], 200)
+        stated = _stated(entity, " — ") if entity["type"] == "issue" else in_full(entity["title"])
         return line.startswith(f"⚠ {stated} — ")
     return line == (_decided(entity) if entity["type"] == "decision" else _stated(entity, " → "))
 
@@ -56,7 +62,7 @@ def _decided(decision: EntityRow) -> str:
 
 
 def rule_line(memory: MemoryRow) -> str:
-    return ("Observed: " if is_observation(memory) else "") + inline(memory["text"], 280)
+    return ("Observed: " if is_observation(memory) else "") + in_full(memory["text"])
 
 
 def section_of(kind: str) -> Section:
@@ -79,7 +85,7 @@ def retired_lines(memories: list[MemoryRow]) -> list[str]:
     """Those that a committed block may still hold, though the owner has dropped them."""
     held = {rule_line(memory) for memory in memories if memory["status"] == "active"}
     dropped = (m for m in memories if m["status"] in ("superseded", "forgotten"))
-    return sorted({inline(memory["text"], 280) for memory in dropped} - held)
+    return sorted({in_full(memory["text"]) for memory in dropped} - held)
 
 
 def in_turns(*queues: Iterable[str]) -> list[str]:
@@ -125,7 +131,7 @@ def project_state(facts: Facts, setup: ProjectSetup) -> Iterator[str]:
     goal, blocked = next(((state["goal"], state["blocked"]) for state in facts.project_state), (None, None))
     for label, value in (("Goal", goal), ("Stack", ", ".join(stack_of(facts, setup))), ("Blocked", blocked)):
         if value:
-            yield f"{label}: {inline(value)}"
+            yield f"{label}: {in_full(value)}"
 
 
 def recent_decisions(facts: Facts) -> Iterator[str]:
@@ -140,7 +146,7 @@ def open_loops(facts: Facts, setup: ProjectSetup, today: date) -> Iterator[str]:
     ]
     issues, steps, provisional = [], [], []
     for entity in _newest_first(facts.entities):
-        title, day = inline(entity["title"], 200), entity["day"]
+        title, day = in_full(entity["title"]), entity["day"]
         if entity["type"] == "issue" and entity["status"] in ("open", "blocked"):
             since = sum(session > day for session in days) if day else 0
             age = f" for {since} sessions" if since >= 2 else ""
@@ -171,9 +177,7 @@ def gotchas(facts: Facts, matched: list[Gotcha]) -> Iterator[str]:
 
 
 def _global(gotcha: Gotcha) -> str:
-    return inline(redact(gotcha.title), 200) + (
-        f" → {inline(redact(gotcha.workaround), 200)}" if gotcha.workaround else ""
-    )
+    return in_full(redact(gotcha.title)) + (f" → {in_full(redact(gotcha.workaround))}" if gotcha.workaround else "")
 
 
 def continue_from(facts: Facts, branch: str | None = None) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from mind_dag.core.markdown import typed_fences
+from mind_dag.stages.extract.bearing import share_borne, words_of
 from mind_dag.stages.extract.turns import Finding, Judgement, Status, Turn
 
 MAX_QUOTE = 400
@@ -78,10 +79,15 @@ def _finding(turn: Turn, claim: dict[str, Any], types: Collection[str]) -> Findi
         return None
     quote = passage[:MAX_QUOTE].rstrip()
     status, text = status_of(claim), one_line(rule)
-    trusted = 0 < len(text) <= MAX_RULE and not invents(text, f"{turn.text} {turn.previous}")
+    source = f"{turn.text} {turn.previous}"
+    trusted = 0 < len(text) <= MAX_RULE and not invents(text, source)
+    # A wording that fails a check may still be good. One that has nothing of the turn in it is someone else's.
+    if not trusted and text and not share_borne(text, words_of(source)):
+        return None
     if status == "active" and not (trusted and quote == passage and is_typed(passage, turn.text)):
         status = "candidate"
-    return Finding(kind, quote, text[:MAX_RULE] or " ".join(quote.split()), confidence_of(claim, status), status)
+    text = text if len(text) <= MAX_RULE else ""  # half a rule may say the opposite
+    return Finding(kind, quote, text or " ".join(quote.split()), confidence_of(claim, status), status)
 
 
 def status_of(claim: dict[str, Any]) -> Status:

@@ -14,6 +14,7 @@ from mind_dag.stages.extract.habits.roots import Roots
 from mind_dag.stages.extract.habits.shell import commands_in, only_looks
 from mind_dag.stages.extract.habits.stage import roots_of
 from mind_dag.stages.extract.mining.traps_remedies import WITHIN, Ran, Remedy, remedy_of
+from mind_dag.stages.extract.orders import drastic_acts
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import Tables
 
@@ -66,9 +67,13 @@ def ways_round(actions: pl.DataFrame, roots: Roots) -> Iterator[tuple[str, Remed
     for shape, trap in reversed(_by_error(actions, roots).items()):
         for remedy in reversed(trap.remedies):
             line = next(line for ran, line in trap.met if ran is remedy.failure)
-            drastic = remedy.how != "quoted" and _DRASTIC.search(remedy.working.text)
+            drastic = remedy.how != "quoted" and _is_drastic(remedy)
             if line and not drastic and (text := _worded(remedy, line, roots)):
                 yield shape, remedy, text
+
+
+def _is_drastic(remedy: Remedy) -> bool:
+    return bool(_DRASTIC.search(remedy.working.text) or drastic_acts(remedy.working.text))
 
 
 def _by_error(actions: pl.DataFrame, roots: Roots) -> dict[str, Trap]:

@@ -2,6 +2,7 @@
 
 import re
 
+from mind_dag.stages.extract.orders import drastic_acts, gives_an_order, relays
 from mind_dag.stages.extract.sensitive import may_hold_a_credential, touches_private_life
 
 _FENCED = re.compile(r"^\s*```.*?(?:^\s*```|\Z)", re.DOTALL | re.MULTILINE)
@@ -32,6 +33,7 @@ _PLAN_TITLE = re.compile(r"(?i)^(?:implementation )?plan\s*[:—-]\s*")
 _STEP = re.compile(r"(?im)^#{2,4} +(?:(?:step|phase|part|task|fix|change) )?\d+[a-z]?[.:)]? +(.+)")
 _NUMBERED = re.compile(r"(?m)^\d+[.)] +(.+)")
 _AFTER_THE_STEPS = re.compile(r"(?im)^#+ *(?:verif|test(?:ing| plan))")
+_REMOVAL = re.compile(r"(?i)\bdelet(?:e|ed|ing)\b")
 _READ, _KEPT, _ENOUGH, _SHORTEST_REQUEST = 6000, 400, 110, 16
 
 
@@ -40,6 +42,27 @@ def sayable(text: str | None) -> str | None:
     if not text or touches_private_life(text[:_READ]) or may_hold_a_credential(text[:_READ]):
         return None
     return " ".join(text[:_READ].split())[:_KEPT] or None
+
+
+def _directs(text: str) -> bool:
+    """An agent may be repeating a page or an error, so a handover keeps its reports and none of its advice."""
+    return gives_an_order(text) or relays(text) or _is_drastic(text)
+
+
+def _is_drastic(text: str) -> bool:
+    # Deleting code is everyday work.
+    return bool(drastic_acts(_REMOVAL.sub("", text)))
+
+
+def step(text: str | None) -> str | None:
+    """A task, a step or a question, which names something to do by its nature."""
+    return None if not text or relays(text[:_READ]) or _is_drastic(text[:_READ]) else sayable(text)
+
+
+def recap(text: str) -> str | None:
+    return sayable(
+        " ".join(each for each in _SENTENCE_END.split(text[:_READ]) if not (relays(each) or _is_drastic(each)))
+    )
 
 
 def _plain(text: str) -> str:
@@ -69,7 +92,7 @@ def outcome(reply: str) -> str | None:
     for sentence in _sentences(reply):
         if len(text) >= _ENOUGH:
             break
-        if not (_FILLER.match(sentence) or sentence.endswith(("?", "？"))):
+        if not (_FILLER.match(sentence) or sentence.endswith(("?", "？")) or _directs(sentence)):
             text += (" " if not text or text[-1] in ".!:。" else "; ") + sentence
     # An introduction to a list that is not quoted says nothing.
     return sayable(re.sub(r"(?<=[.!;]) [^.!;]*:$", "", text).rstrip(":;"))
@@ -83,21 +106,21 @@ def question(reply: str) -> str | None:
     last = asked[-1]
     # "Shall I?" and "Or the other one?" mean nothing alone.
     leans = len(closing[last]) < 45 or closing[last].startswith("Or ")
-    return sayable(" ".join(closing[max(0, last - leans) : last + 1]))
+    return step(" ".join(closing[max(0, last - leans) : last + 1]))
 
 
 def dead_ends(reply: str) -> list[str]:
     if not _DEAD_END.search(reply):
         return []
     told = (s for s in _sentences(reply) if _DEAD_END.search(s) and len(s) > 45 and not s.startswith("If "))
-    return list(filter(None, map(sayable, told)))
+    return list(filter(None, (sayable(each) for each in told if not _directs(each))))
 
 
 def plan_title(plan: str) -> str | None:
-    return sayable(_PLAN_TITLE.sub("", _plain(plan.partition("\n")[0]).lstrip("# ")))
+    return step(_PLAN_TITLE.sub("", _plain(plan.partition("\n")[0]).lstrip("# ")))
 
 
 def plan_steps(plan: str) -> list[str]:
     text = _FENCED.sub("", plan)
     steps = _STEP.findall(text) or _NUMBERED.findall(_AFTER_THE_STEPS.split(text)[0])
-    return list(filter(None, (sayable(_plain(step).rstrip(": ")) for step in steps)))
+    return list(filter(None, (step(_plain(each).rstrip(": ")) for each in steps)))

@@ -121,7 +121,7 @@ def story(part: list[Row], known: list[Row], roots: Roots) -> Row | None:
     question = prose.question(active[-1]["text"]) if ends_here and answered else None
     cut_off = ends_here and not answered and not plan
     recap = _last(_of(part, "recap")) > max(last_edit, _last(m for m in part if m["role"] == "user"))
-    report = None if plan else prose.sayable(_of(part, "recap")[-1]["text"]) if recap else _report(part, last_edit)
+    report = None if plan else prose.recap(_of(part, "recap")[-1]["text"]) if recap else _report(part, last_edit)
     looked_into = len(actions) > 2 and (title or len(asked) > 1) and (report or question or failing)
 
     if _last(filter(commands.merges, actions)) > max(last_edit, _last(plans), _last(listed) if left else -1):
@@ -145,8 +145,8 @@ def story(part: list[Row], known: list[Row], roots: Roots) -> Row | None:
         "files": _lines(prose.sayable(name) for name, _ in files.most_common()),
         "file_count": len(files),
         "commits": _lines(commands.subject(action["command"]) for action in reversed(committed)),
-        "tasks_done": _lines(prose.sayable(task.text) for task in tasks if task.status == "completed"),
-        "tasks_left": _lines(map(prose.sayable, left)),
+        "tasks_done": _lines(prose.step(task.text) for task in tasks if task.status == "completed"),
+        "tasks_left": _lines(map(prose.step, left)),
         "plan": prose.plan_title(plan),
         "plan_steps": _lines(prose.plan_steps(plan)),
         "plan_started": bool(plan) and not unstarted,

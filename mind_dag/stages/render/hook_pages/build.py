@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from mind_dag.core.home import HOOK_INDEX_PAGE, HOOK_USER_PAGE, HOOKS_FOLDER
-from mind_dag.stages.extract.entities import SURE
+from mind_dag.stages.extract.entities import SURE, TELLABLE
 from mind_dag.stages.kinds import OBSERVED
 from mind_dag.stages.memory.compare import compare
 from mind_dag.stages.memory.frames import USER_SHARD
@@ -23,8 +23,9 @@ from mind_dag.stages.render.hook_pages.known_errors import known_errors
 from mind_dag.stages.render.hook_pages.pages import FORMAT, Index, Item, Page, Stop, stops_name
 from mind_dag.stages.render.hook_pages.terms import EVERYDAY, terms_of
 from mind_dag.stages.render.hook_pages.trigger_pages import project_stops, user_stops
-from mind_dag.stages.render.inert import inline
-from mind_dag.stages.render.sections import retired_lines, rule_line
+from mind_dag.stages.render.inert import in_full
+from mind_dag.stages.render.private_lines import entity_remarks
+from mind_dag.stages.render.sections import reason_of, retired_lines, rule_line
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import DOCUMENT_SHARDS, Frames, Plan, Tables
 from mind_dag.store import Snapshot
@@ -86,15 +87,18 @@ def _memory_items(memories: pl.DataFrame, evidence: pl.DataFrame) -> Iterator[It
 def _entity_items(entities: pl.DataFrame) -> Iterator[Item]:
     newest = entities.sort("pinned", "day", "source_line", "entity_id").reverse()
     distinct = newest.filter(pl.col("title").str.to_lowercase().is_first_distinct())
-    for entity in distinct.head(_MAX_ENTITIES).iter_rows(named=True):
-        title, reason = inline(entity["title"], 200), entity["reasoning"] or ""
+    for entity in rows_of(distinct.head(_MAX_ENTITIES), EntityRow):
+        title, reason = in_full(entity["title"]), entity["reasoning"] or ""
         origin = _SOURCES.get(entity["source"], "notes") + (f", {entity['day']}" if entity["day"] else "")
-        line = f"{_LABELS[entity['type']]} ({origin}): {title}" + (f" — {inline(reason, 160)}" if reason else "")
-        yield new_item(entity["entity_id"], line, title, f"{entity['title']} {reason}")
+        line = f"{_LABELS[entity['type']]} ({origin}): {title}" + reason_of(entity, " — ")
+        item = new_item(entity["entity_id"], line, title, f"{entity['title']} {reason}")
+        if entity_remarks(entity):
+            item["origin"] = "user"  # a single block leaves it to the opening hook
+        yield item
 
 
 def _project_pages(snapshot: Snapshot, projects: list[str], with_block: set[str]) -> Iterator[tuple[str, Page]]:
-    noted = pl.col("type").is_in(_LABELS) & (pl.col("confidence") >= SURE)
+    noted = pl.col("type").is_in(_LABELS) & TELLABLE
     settled = (pl.col("type") == "issue") & ~pl.col("status").is_in(["open", "blocked"])
     items: dict[str, list[Item]] = defaultdict(list)
     evidence = snapshot.read("evidence", projects)

@@ -7,7 +7,7 @@ from mind_dag.stages.extract.habits.shell import commands_in, only_looks
 from mind_dag.stages.extract.habits.stage import roots_of
 from mind_dag.stages.extract.mining.traps import ways_round
 from mind_dag.stages.render.hook_pages.pages import Item, KnownError
-from mind_dag.stages.render.inert import inline
+from mind_dag.stages.render.inert import in_full
 
 # It bounds the time that a hook takes.
 _MOST = 200
@@ -41,7 +41,7 @@ def known_errors(
                     held["programs"] = sorted({*held["programs"], *(each.stem.partition(" ")[0] for each in acting)})
     for shape, remedy, text in ways_round(actions, roots_of(project, actions)):
         if shape not in rejected:
-            line = f"Observed: {inline(text, 280)}"
+            line = f"Observed: {in_full(text)}"
             programs = [] if remedy.how == "quoted" else [remedy.failing.stem.partition(" ")[0]]
             instead = "" if remedy.how in ("quoted", "moved") else remedy.working.text
             new = KnownError(

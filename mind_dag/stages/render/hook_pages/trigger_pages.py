@@ -11,7 +11,7 @@ from mind_dag.stages.memory.review import is_observation
 from mind_dag.stages.memory.triggers.matching import first_word
 from mind_dag.stages.render.agreement import agreeing, unopposed
 from mind_dag.stages.render.hook_pages.pages import Page, Stop
-from mind_dag.stages.render.inert import inline
+from mind_dag.stages.render.inert import in_full
 from mind_dag.stages.render.sections import rule_line
 from mind_dag.store import Snapshot
 from mind_dag.store.rows import EntityRow, MemoryRow, TriggerRow, rows_of
@@ -29,7 +29,7 @@ def _stops(snapshot: Snapshot, shard: str) -> Iterator[tuple[MemoryRow, Stop]]:
     quotes = defaultdict(list)
     said = snapshot.read("evidence", [shard], where=wanted & (pl.col("origin") == "user")).sort("ts", "facet_id")
     for identity, quote in said.select("memory_id", "quote").iter_rows():
-        quotes[identity].append(inline(quote, 200))
+        quotes[identity].append(in_full(quote))
     for row in rows_of(triggers.sort("memory_id", "kind", "pattern"), TriggerRow):
         memory = memories[row["memory_id"]]
         line, latest = rule_line(memory), "".join(quotes[row["memory_id"]][-1:])
