@@ -12,7 +12,7 @@ from mind_dag.stages.extract.gotchas import Gotcha, matching
 from mind_dag.stages.render import block_text, sections
 from mind_dag.stages.render.block_inputs import PRIVATE_FILE, ProjectSetup, global_gotchas, project_setups
 from mind_dag.stages.render.block_text import Lines
-from mind_dag.stages.render.facts import Facts, gather
+from mind_dag.stages.render.facts import Facts, gather, users_memories
 from mind_dag.stages.render.headings import Section
 from mind_dag.stages.render.private_lines import without_remarks
 from mind_dag.stages.run import Run
@@ -105,7 +105,7 @@ def _blocks(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today: dat
 
 def build_blocks(run: Run, tables: Tables) -> Plan:
     setups, gotchas = run.seen(project_setups), global_gotchas(run)
-    common = digest(gotchas, run.today, run.zone)
+    common = digest(gotchas, run.today, run.zone, [memory["text"] for memory in users_memories(tables)])
 
     def build(shards: list[str]) -> Frames:
         projects = [shard.removeprefix(_SHARDS) for shard in shards]

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from mind_dag.stages.extract.entities import TELLABLE
-from mind_dag.stages.render.agreement import agreeing, banned_programs, runs_one_of
+from mind_dag.stages.memory.frames import USER_SHARD
+from mind_dag.stages.render.agreement import agreeing, banned_programs, runs_one_of, unopposed
 from mind_dag.store import Snapshot
-from mind_dag.store.rows import EntityRow, HabitRow, HandoverRow, MemoryRow, ProjectStateRow, SessionRow
+from mind_dag.store.rows import EntityRow, HabitRow, HandoverRow, MemoryRow, ProjectStateRow, SessionRow, rows_of
 
 
 @dataclass
@@ -21,6 +22,12 @@ class Facts:
     handovers: list[HandoverRow] = field(default_factory=list)
     # The owner's words behind each memory.
     quotes: dict[str, list[str]] = field(default_factory=dict)
+
+
+def users_memories(snapshot: Snapshot) -> list[MemoryRow]:
+    """What the owner wants everywhere."""
+    told = (pl.col("status") == "active") & pl.col("omitted").is_null()
+    return rows_of(snapshot.read("memories", [USER_SHARD], where=told).sort("memory_id"), MemoryRow)
 
 
 def gather(snapshot: Snapshot, projects: list[str]) -> dict[str, Facts]:
@@ -37,9 +44,10 @@ def gather(snapshot: Snapshot, projects: list[str]) -> dict[str, Facts]:
             getattr(facts[row["project"]], table).append(row)
     said = snapshot.read("evidence", projects, where=pl.col("origin") == "user")
     quotes = dict(said.group_by("memory_id").agg("quote").iter_rows())
+    of_user = users_memories(snapshot)
     for known in facts.values():
         known.quotes = quotes
-        known.memories, known.entities = agreeing(known.memories, known.entities)
+        known.memories, known.entities = agreeing(unopposed(known.memories, of_user), known.entities)
         banned = banned_programs(known.memories) if known.habits else set()
         known.habits = [
             habit for habit in known.habits if not runs_one_of(habit["instead"] or habit["command"], banned)
