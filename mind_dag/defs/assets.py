@@ -15,7 +15,7 @@ from mind_dag.defs.resource import MindStore, discreetly
 from mind_dag.pipeline.freshness import SOURCES
 from mind_dag.pipeline.running import run_part
 from mind_dag.pipeline.step import Stage, Step, Task
-from mind_dag.pipeline.steps import STEPS
+from mind_dag.pipeline.steps import STAGES, STEPS
 from mind_dag.stages.run import Run
 from mind_dag.store.schemas import SQL_TYPES, TABLES
 
@@ -29,6 +29,13 @@ def assets_of(step: Step) -> dict[str, str | None]:
 # A table that is not public is part of its step's own asset.
 _MADE_BY = {table: table if table in assets_of(step) else step.name for step in STEPS for table in step.tables}
 _ORDER = [step.name for step in STEPS]
+_STAGE_OF = {name: stage for stage in STAGES for name in (stage.name, *stage.tables) if name != "documents"}
+_READ = {_STAGE_OF[name].name for step in STEPS for name in step.inputs if name in _STAGE_OF}
+# The stages that the first release had. Saved selections name no others, so this list never grows.
+_FIRST_STAGES = {
+    *("raw_events", "entities", "actions", "sessions", "threads", "daily_chunks", "habits", "facets", "memories"),
+    *("claude_md", "memory_md", "summaries", "search_index", "mindmark", "hooks"),
+}
 
 _IF = dg.AutomationCondition
 # What is observed before the first evaluation does not count as an update.
@@ -75,10 +82,25 @@ def _spec(step: Step, asset: str, table: str | None) -> dg.AssetSpec:
     )
 
 
-def _with_its_tasks(step: Step, selected: set[str]) -> list[Step]:
-    """Asking for `raw_events` alone reads the sources, and asking for `claude_md` alone writes the files."""
-    tasks = [t for t in STEPS if t.goes_with == step.name and selected.isdisjoint(assets_of(t))]
-    return sorted([step, *tasks], key=lambda each: _ORDER.index(each.name))
+def _stages_read(step: Step) -> list[str]:
+    return sorted({_STAGE_OF[name].name for name in step.inputs if name in _STAGE_OF}, key=_ORDER.index)
+
+
+def _brings(step: Step, other: Step) -> bool:
+    if isinstance(other, Task):
+        return other.goes_with == step.name
+    if other.name in _FIRST_STAGES:
+        return False
+    # One that no step reads follows the last stage that it reads itself.
+    return other.name in _stages_read(step) if other.name in _READ else _stages_read(other)[-1:] == [step.name]
+
+
+def _with_companions(step: Step, selected: set[str]) -> list[Step]:
+    """Asking for `raw_events` alone reads the sources; `claude_md` alone builds `handovers` and writes the files."""
+    steps = [step]
+    for each in steps:
+        steps += [s for s in STEPS if _brings(each, s) and s not in steps and selected.isdisjoint(assets_of(s))]
+    return sorted(steps, key=lambda each: _ORDER.index(each.name))
 
 
 def _perform(steps: list[Step], run: Run, context: dg.AssetExecutionContext) -> None:
@@ -106,7 +128,7 @@ def step_asset(step: Step) -> dg.AssetsDefinition:
         run, started = discreetly(store.new_run), time.monotonic()
         selected = {key.to_user_string() for key in context.job_def.asset_layer.selected_asset_keys}
         assets = [asset for asset in made if dg.AssetKey(asset) in context.selected_asset_keys]
-        steps = _with_its_tasks(step, selected) if assets else []
+        steps = _with_companions(step, selected) if assets else []
         if steps:
             _perform(steps, run, context)
         seconds, snapshot = round(time.monotonic() - started, 3), discreetly(run.store.snapshot)
@@ -121,7 +143,7 @@ def step_asset(step: Step) -> dg.AssetsDefinition:
         if steps and any(check.blocking and not result.passed for check, result in zip(asked, results, strict=True)):
             # Dagster now skips what follows, for all projects. The sound ones are served here, through the gate.
             later = [each for each in STEPS[_ORDER.index(step.name) + 1 :] if not selected.isdisjoint(assets_of(each))]
-            _perform([each for one in later for each in _with_its_tasks(one, selected)], run, context)
+            _perform([each for one in later for each in _with_companions(one, selected)], run, context)
         yield from results
 
     return materialize

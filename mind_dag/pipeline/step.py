@@ -29,8 +29,6 @@ class Stage:
     version: int = 1
     # Where its settings come from: sources, or tasks that prepare one.
     sources: tuple[str, ...] = ()
-    # Whoever asks Dagster for that stage alone gets this one built first.
-    goes_with: str | None = None
 
     @property
     def tables(self) -> tuple[str, ...]:

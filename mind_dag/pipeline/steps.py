@@ -144,7 +144,6 @@ STEPS: tuple[Step, ...] = (
         builders=(Builder("extract.digests:build_digests", "digests", "digest_entries"),),
         settings=lambda run: run.zone,
         sources=("settings",),
-        goes_with="facets",
     ),
     Task(
         "replies",
@@ -207,7 +206,6 @@ STEPS: tuple[Step, ...] = (
         builders=(Builder("memory.triggers.stage:build_triggers", "triggers"),),
         settings=lambda run: (run.verdicts, uses_model(run)),
         sources=("verdicts", "settings"),
-        goes_with="hooks",
     ),
     Stage(
         "claude_md",
@@ -224,7 +222,7 @@ STEPS: tuple[Step, ...] = (
         "files",
         "The blocks, written into the projects' instruction files.",
         publish,
-        inputs=("claude_md",),
+        inputs=("claude_md", "memories"),
         writes_files=True,
         goes_with="claude_md",
     ),

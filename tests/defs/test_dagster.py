@@ -68,17 +68,18 @@ def test_materializing_everything_equals_the_cli(world):
     project = stage_demo(world.home, date.today())
     own = (project / "CLAUDE.md").read_bytes()
     world.init(project)
-    tables, written = world.tables(), (project / "CLAUDE.md").read_bytes()
+    tables, written = world.tables(), {path: path.read_bytes() for path in project.glob("CLAUDE*.md")}
     shutil.rmtree(world.mind_home / "store")
     (project / "CLAUDE.md").write_bytes(own)
+    (project / "CLAUDE.local.md").unlink()
 
     result = build_definitions(MindStore(embed=False)).resolve_job_def("index").execute_in_process()
 
-    assert (world.tables(), (project / "CLAUDE.md").read_bytes()) == (tables, written)
+    assert (world.tables(), {path: path.read_bytes() for path in written}) == (tables, written)
     assert [each.check_name for each in result.get_asset_check_evaluations() if not each.passed] == []
     made = [event.materialization for event in result.get_asset_materialization_events()]
     counts = {each.asset_key.to_user_string(): each.metadata[ROWS].value for each in made if ROWS in each.metadata}
-    assert counts["claude_md"] == 1
+    assert counts["claude_md"] == len(written) == 2
     assert all(counts[name] == len(rows) for name, rows in tables.items() if name != "documents")
 
 
@@ -124,6 +125,17 @@ def test_a_selection_of_released_keys_still_reads_and_writes(world, project):
     assert world.file_times() == written
 
 
+def test_released_keys_one_at_a_time_build_the_stages_added_since(world, project):
+    world.init(project)
+    world.session(project).user("From now on, always use pnpm, never npm.").bash("pnpm test")
+    for step in STEPS:
+        if step.name in RELEASED:
+            assert materialize(step.name).success
+    written = world.file_times()
+    world.index()
+    assert world.file_times() == written and "use pnpm" in block(project)
+
+
 def test_a_block_that_cannot_be_written_fails_its_asset(world, project):
     other = world.repository("other")
     world.init(project, other)
@@ -142,8 +154,8 @@ def test_a_secret_in_a_block_is_a_blocking_check_and_other_projects_are_served(w
     world.init(project, other)
     world.session(project).user("From now on, always use pnpm, never npm.")
     world.session(other).user("From now on, always use uv, never pip.")
-    render = blocks.render_block
-    monkeypatch.setattr(blocks, "render_block", lambda *given: render(*given).replace("pnpm", SECRET))
+    render = blocks.render_pair
+    monkeypatch.setattr(blocks, "render_pair", lambda *given: [b.replace("pnpm", SECRET) for b in render(*given)])
     result = materialize()
     failed = {
         (c.asset_key.to_user_string(), c.check_name) for c in result.get_asset_check_evaluations() if not c.passed
