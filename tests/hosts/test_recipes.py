@@ -97,7 +97,7 @@ def test_a_new_agent(world, project, package, monkeypatch):
     world.configure('[context]\ntargets = ["WREN.md"]')
     package.mind("init", "--yes", "--no-embed", project)
     published = block(project, "WREN.md")
-    assert RULE[:-1] in published and "till.py" in published and WRITTEN[:-1] not in published
+    assert RULE[:-1] in published and "till.py" not in published and WRITTEN[:-1] not in published
 
     package.mind("connect", "wren")
     assert [*json.loads((folder / "hooks.json").read_text())["hooks"]] == ["onOpen"]
@@ -105,9 +105,10 @@ def test_a_new_agent(world, project, package, monkeypatch):
     assert "Wren is connected" in package.mind("doctor")
 
     opening = json.dumps({"cwd": str(project)})
-    assert package.mind("hook", "onOpen", "--agent", "wren", given=opening) == "", "it has loaded the block"
+    said = json.loads(package.mind("hook", "onOpen", "--agent", "wren", given=opening))["say"]
+    assert "till.py" in said and f"- {RULE}" not in said, "it has loaded the shared block, and has no private file"
     (project / "WREN.md").unlink()
-    assert RULE[:-1] in json.loads(package.mind("hook", "onOpen", "--agent", "wren", given=opening))["say"]
+    assert f"- {RULE}" in json.loads(package.mind("hook", "onOpen", "--agent", "wren", given=opening))["say"]
 
     package.mind("disconnect")
     assert sorted(os.listdir(folder)) == ["WREN.md", "chats"]

@@ -82,6 +82,27 @@ def test_a_second_index_writes_nothing_and_loads_no_data_frames(world, project):
     assert world.file_times() == before
 
 
+def test_a_run_with_nothing_new_starts_no_git_and_imports_nothing_heavy(world, project):
+    busy(world, project)
+    commit(project, "Share the rules")
+    world.index()
+    program = """
+import sys
+from mind_dag import Mind
+started = []
+sys.addaudithook(lambda event, given: event == "subprocess.Popen" and started.append(given[1]))
+Mind().index(embed=False)
+print(bool(started), sorted({"polars", "numpy", "pyarrow", "duckdb", "tantivy", "dagster"} & set(sys.modules)))
+"""
+
+    def run():
+        return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+
+    assert run() == "False []\n"
+    commit(project, "Go on")
+    assert run().startswith("True") and run() == "False []\n"
+
+
 def test_history_outlives_its_transcripts(world, project):
     busy(world, project)
     tables, written = world.tables(), block(project)

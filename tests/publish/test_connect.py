@@ -131,6 +131,9 @@ def test_the_commands_that_are_written_run_from_anywhere(world, monkeypatch):
     hooks = json.loads(HOSTS["codex"].hooks_path.read_text())["hooks"]
     assert {"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "SessionEnd"} < set(hooks)
     assert hooks["PreToolUse"][0]["matcher"] == "Bash|apply_patch"
+    # `make | tail` succeeds whatever `make` did, so Claude Code tells only this hook of it.
+    after_success = json.loads(HOSTS["claude-code"].hooks_path.read_text())["hooks"]["PostToolUse"]
+    assert "Bash" in after_success[0]["matcher"].split("|")
     assert hooks["SessionEnd"][0]["hooks"][0]["timeout"] <= 3
     done = subprocess.run(
         hooks["SessionStart"][0]["hooks"][0]["command"],
@@ -241,7 +244,9 @@ def installed(world, project):
     other = world.repository("blog")
     write(other / ".mind" / "MEMORY.md", "## 2026-03-01\nlearned: feeds need absolute links\n")
     write(HOSTS["gemini"].hooks_path, json.dumps(THEIRS, indent=2))
+    world.session(project).user("From now on, always use pnpm, never npm.")
     world.init(project, other)
+    assert all("MIND:CONTEXT" in block(project, name) for name in ("CLAUDE.md", "CLAUDE.local.md"))
     assert "<!-- MIND" in notes.read_text() and "MIND:CONTEXT" in block(other)
     for agent in CONNECTABLE:
         world.mind("connect", agent)
@@ -255,7 +260,7 @@ def test_uninstall_leaves_no_trace_and_keeps_the_store(world, project, installed
     monkeypatch.setattr(service, "_call", lambda command: None)
     described = service.describe(world.mind_home)
     write(described.path, described.text)
-    write(project / "GEMINI.md", block(project))
+    write(project / "GEMINI.md", block(project, "CLAUDE.md"))
     world.mind("uninstall")
     assert traces(world) == []
     assert (project / "CLAUDE.md").read_bytes() == b"# Shop\r\n\r\nMine."
