@@ -2,8 +2,6 @@
 
 from itertools import islice
 
-from msgspec import UNSET
-
 from mind_dag.sources.claude_code.shapes import Record
 
 # A turn is named by the line of its prompt. These stand for none yet, and for one that an earlier run read.
@@ -51,7 +49,7 @@ class Branches:
         if parent is None and is_prompt:  # the first prompt, or what it was edited to
             return _EARLIER if self._partial else _START
         # Compaction starts a new chain, and a shell escape may hang from a caveat that was written long before.
-        if not parent or parent is UNSET or (parent in self._meta and not is_prompt):
+        if not parent or (parent in self._meta and not is_prompt):
             return self._latest
         return self._turn_of.get(parent, _EARLIER if self._partial else self._latest)
 
