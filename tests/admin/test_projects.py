@@ -32,13 +32,14 @@ def test_commits_are_read_once_from_every_branch(world, project):
     commit(project, "Start")
     world.init(project)
     git(project, "checkout", "-qb", "side")
-    commit(project, "Swap the queue\n\ndecided: use NATS because it is small", day=1, author="colleague")
+    commit(project, "Swap the queue\n\ndecided: use NATS because it is small", day=1)
+    commit(project, "Swap the store\n\ndecided: use Mongo because it is known", day=2, author="colleague")
     git(project, "checkout", "-q", "main")
     world.index()
     rows = world.rows("select role, author from raw_events where source = 'git' order by ts")
-    assert rows == [("system", "owner"), ("system", "colleague")]
+    assert rows == [("system", "owner"), ("system", "owner"), ("system", "colleague")]
     assert titles(world) == ["use NATS"]
-    assert world.column("select count(*) from sessions") == [1]
+    assert world.column("select count(*) from sessions") == [2]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
