@@ -133,7 +133,7 @@ def test_what_cannot_be_reached_is_offline(world, project, session, monkeypatch)
 
 def test_drift_is_found(world, project, session):
     saved = write(world.home / "saved.md", world.mind("map", "--level", "dense").stdout)
-    assert "no drift in 2 files" in world.mind("map", "validate", saved).stdout
+    assert "no drift in 3 files" in world.mind("map", "validate", saved).stdout, "shared, private and imported"
     assert world.mind("map", "diff", saved).stdout == ""
     write(project / "docs" / "style.md", "Long lines!! " * 400)
     assert "docs/style.md has changed" in world.mind("map", "validate", saved, status=1).stdout
@@ -212,6 +212,6 @@ def test_many_odd_file_names_stay_inert_and_within_the_limit_of_a_hook(world, pr
     world.index()
     stored = map_path(world.mind_home, str(project)).read_text()
     assert stored.count("\n## Links") == 1 and not {"`", "<!--", "@x"} & {*stored.split()}
-    assert resources(stored)["ws"].facts == ("50 further files",)
+    assert resources(stored)["ws"].facts == ("51 further files",)
     world.mind("map", "validate")
     assert len(map_for(world.mind_home, str(project), session.path)) <= 5000
