@@ -40,7 +40,7 @@ from mind_dag.store import Transaction
 from mind_dag.store.transaction import frame_of
 
 # Nothing says which of their lines came from purged text, so they go whole.
-_COPIES = (BACKUPS_FOLDER, EDITS_FOLDER, DAMAGED_FOLDER, CLUSTER_FOLDER)
+_COPIES = (BACKUPS_FOLDER, EDITS_FOLDER, DAMAGED_FOLDER)
 # The stages that follow write these again from `documents`.
 _RENDERED = (MEMORY_FOLDER, HOOKS_FOLDER, MINDMARK_FOLDER)
 _LOOSE_ENDINGS = (".prompt", ".reply", ".damaged", TEMPORARY_SUFFIX)
@@ -68,18 +68,18 @@ def finish_purges(run: Run) -> None:
             write_atomic(marker, b"")
             # In the same commit, so that no reader or other run meets a table that still has the text.
             transaction.manifest.state.pop(FAILURES, None)  # a model's error may quote the turn
-            rebuild(_quiet(run), transaction, [table for stage in STAGES for table in stage.tables])
+            rebuild(quiet(run), transaction, [table for stage in STAGES for table in stage.tables])
             drop_unused_vectors(transaction)
-        _rewrite_blocks(run)
+        rewrite_blocks(run)
         with run.store.write() as transaction:
-            _forget_old_blocks(run, transaction)
+            forget_old_blocks(run, transaction)
             transaction.commit()
             _remove_files(run.home, transaction)
             if no_calls and purge_ids(run.home) == ids:
                 marker.unlink(missing_ok=True)
 
 
-def _quiet(run: Run) -> Run:
+def quiet(run: Run) -> Run:
     return Run(run.home, embed=False, consult=False, origin=run.origin, today=run.today, reporter=run.reporter)
 
 
@@ -104,9 +104,9 @@ def _purge_primary_data(run: Run, transaction: Transaction, purged: Purged) -> b
     return before != [transaction.version(table) for table in tables]
 
 
-def _rewrite_blocks(run: Run) -> None:
+def rewrite_blocks(run: Run) -> None:
     """Only those that exist: this may be a preview, in which a new project has not agreed to its block yet."""
-    own = _quiet(run)
+    own = quiet(run)
     written = {held.project for held in load_ledger(own.store.snapshot()).files.values()}
     written |= {own.registry.aliases.get(project, project) for project in written}
     for project in own.registry.projects:
@@ -114,7 +114,7 @@ def _rewrite_blocks(run: Run) -> None:
     publish(own)
 
 
-def _forget_old_blocks(run: Run, transaction: Transaction) -> None:
+def forget_old_blocks(run: Run, transaction: Transaction) -> None:
     ledger = load_ledger(transaction)
     for path, held in ledger.files.items():
         held.previous = ""
@@ -128,9 +128,9 @@ def _forget_old_blocks(run: Run, transaction: Transaction) -> None:
 def _remove_files(home: Path, transaction: Transaction) -> None:
     try:
         search.erase(home)
-        dagster = [path for path in (home / DAGSTER_FOLDER).glob("*") if path.name != "dagster.yaml"]
-        for path in (*dagster, *(home / name for name in (*_COPIES, *_RENDERED))):
-            _remove(path)
+        remove_history(home)
+        for name in (*_COPIES, *_RENDERED):
+            _remove(home / name)
         for folder, _, names in os.walk(home):
             for name in (name for name in names if name.endswith(_LOOSE_ENDINGS)):
                 _remove(Path(folder, name))
@@ -143,6 +143,13 @@ def _remove_files(home: Path, transaction: Transaction) -> None:
             f"{error.filename}: cannot remove it ({error.strerror}), and it may hold purged text. "
             "The next run tries again."
         ) from error
+
+
+def remove_history(home: Path) -> None:
+    """Of runs: Dagster's has previews of blocks, and a cluster's has turns."""
+    for path in (*(home / DAGSTER_FOLDER).glob("*"), home / CLUSTER_FOLDER):
+        if path.name != "dagster.yaml":
+            _remove(path)
 
 
 def remove_old_parts(transaction: Transaction) -> None:

@@ -21,22 +21,23 @@ def read_sources(run: Run) -> None:
         from mind_dag.pipeline.erasing import finish_purges
 
         finish_purges(run)
+    if int(stamps.held(run.store.snapshot(), stamps.REDACTOR, str(redact.VERSION))) < redact.VERSION:
+        from mind_dag.pipeline.redacting import redact_again
+
+        redact_again(run)
     ingest_saves(run)
     snapshot, ignored = run.store.snapshot(), ignoring.Ignored(run)
     cursors = load_cursors(snapshot)
     files = changed_files(run, source_files(run), cursors)
     files = [file for file in files if not ignored.has_path(file.path)]
-    redacted_by = int(stamps.held(snapshot, stamps.REDACTOR, str(redact.VERSION)))
     projects = changed_projects(run, snapshot)
-    due = redacted_by < redact.VERSION or _rules_changed(ignored, snapshot)
+    due = _rules_changed(ignored, snapshot)
     if not (files or projects or remembered_changed(run, snapshot) or due):
         return
 
-    from mind_dag.stages.ingest.sink import Sink, redact_again
+    from mind_dag.stages.ingest.sink import Sink
 
     with run.store.write() as transaction:
-        if redacted_by < redact.VERSION:
-            redact_again(transaction)
         stamps.put(transaction, stamps.REDACTOR, str(redact.VERSION))
         if _rules_changed(ignored, transaction):
             _apply_rules(run, ignored, transaction)

@@ -135,6 +135,7 @@ STEPS: tuple[Step, ...] = (
         "Build, test and lint commands that keep working, and commands that keep failing.",
         inputs=("actions",),
         builders=(Builder("extract.habits.stage:build_habits", "habits"),),
+        version=2,
     ),
     Stage(
         "digests",
@@ -166,7 +167,7 @@ STEPS: tuple[Step, ...] = (
             Builder("extract.facets:build_analysis_runs", "analysis_runs"),
         ),
         settings=_extractors,
-        version=4,
+        version=5,
         sources=("settings",),
     ),
     Task(

@@ -2,7 +2,7 @@
 
 import re
 
-from mind_dag.core.redact import redact
+from mind_dag.core.redact import redact, without_private
 
 _KEPT, _LINE, _LONGEST = 3, 200, 2000
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|</?(?:tool_use_)?error>")
@@ -62,7 +62,7 @@ def hints_at_failure(output: str) -> bool:
 
 def telling_lines(output: str) -> str | None:
     """The most telling first. None when no line says anything of a fault."""
-    ranked = sorted(_ranked(output), key=lambda pair: pair[0])
+    ranked = sorted(_ranked(without_private(output)), key=lambda pair: pair[0])
     lines = [line for rank, line in ranked if rank < _MENTIONED] or [line for _, line in ranked]
     # Redacted before the cut, which might leave half a secret.
     return "\n".join(" ".join(redact(line).split())[:_LINE] for line in list(dict.fromkeys(lines))[:_KEPT]) or None

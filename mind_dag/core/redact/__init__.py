@@ -1,10 +1,10 @@
-"""Takes secrets out of text."""
+"""Takes secrets, and what was marked `<private>`, out of text."""
 
 from collections.abc import Callable
 from functools import cache
 
 # Raise it when more would be found: stored records are then gone over again.
-VERSION = 1
+VERSION = 2
 
 _MASK = b"[REDACTED]"
 
@@ -14,7 +14,7 @@ _Span = tuple[int, int]
 @cache
 def _finder() -> Callable[[bytes], list[_Span]]:
     # Its patterns are slow to compile, and a run with nothing new needs none.
-    from mind_dag.core.redact.shapes import find_secrets
+    from mind_dag.core.redact.finding import find_secrets
 
     return find_secrets
 
@@ -26,6 +26,21 @@ def redact(text: str) -> str:
     while (masked := _mask(data, _finder()(data))) != data:
         data = masked
     return text if data is original else data.decode("utf-8", "surrogatepass")
+
+
+def secrets_in(text: str) -> list[str]:
+    data = text.encode("utf-8", "surrogatepass")
+    return [data[start:end].decode("utf-8", "surrogatepass") for start, end in _finder()(data)]
+
+
+def without_private(text: str) -> str:
+    """For a text that is about to be taken apart, since a part may lack the tag that covers it."""
+    from mind_dag.core.redact.private import marked_lines
+
+    if "<" not in text:
+        return text
+    data = text.encode("utf-8", "surrogatepass")
+    return _mask(data, list(marked_lines(data, data.lower()))).decode("utf-8", "surrogatepass")
 
 
 def _mask(data: bytes, spans: list[_Span]) -> bytes:

@@ -9,6 +9,7 @@ from mind_dag.core.files import digest, is_garbled
 from mind_dag.settings.config import Parser
 from mind_dag.settings.verdicts import NOTED, Verdict
 from mind_dag.sources.abandoned import ABANDONED
+from mind_dag.stages.extract.sensitive import may_hold_a_credential
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import Frames, Plan, Tables, by_shard
 from mind_dag.store.schemas import SHARD, Row
@@ -18,6 +19,8 @@ from mind_dag.store.transaction import frame_of, row_sums
 SURE = 0.5
 # A title that the parser had to cut may have lost its exception.
 TELLABLE = (pl.col("confidence") >= SURE) & ~pl.col("title").str.ends_with("…")
+# For one that may hold a secret.
+_UNTOLD = 0.4
 # It can still be looked up, and is told nowhere.
 _FORGOTTEN = {"status": "forgotten", "confidence": 0.0}
 _WRITTEN = pl.col("source").is_in(["notes", "comments", "git"]) & ~pl.col("kind").str.starts_with(ABANDONED)
@@ -73,7 +76,8 @@ def _entities(events: pl.DataFrame, parser: Parser, states: list[Row]) -> Iterat
             notes = parse_notes(event["text"])
             found += [(entity, event) for entity in notes.entities]
             stack = ", ".join(notes.state.stack) or None
-            states.append(event | {"goal": notes.state.goal, "stack": stack, "blocked": notes.state.blocked})
+            state = {"goal": notes.state.goal, "stack": stack, "blocked": notes.state.blocked}
+            states.append(event | {k: None if v and may_hold_a_credential(v) else v for k, v in state.items()})
         elif event["source"] == "git":
             in_commit, fixed = parse_commit(event["text"], event["ts"].astimezone().date())
             # Another author's commit can fix what the owner noted, but what it says is not the owner's word.
@@ -84,6 +88,7 @@ def _entities(events: pl.DataFrame, parser: Parser, states: list[Row]) -> Iterat
     least = parser.confidence_threshold if parser.include_low_confidence else max(parser.confidence_threshold, SURE)
     for entity, (_, event) in zip(close([entity for entity, _ in found], fixes), found, strict=True):
         if entity.confidence >= least and not is_garbled(f"{entity.title}{entity.reasoning}{entity.alternatives}"):
+            doubtful = may_hold_a_credential(f"{entity.title} {entity.reasoning or ''} {' '.join(entity.alternatives)}")
             yield event | {
                 "entity_id": digest(event["event_id"], entity.line, entity.type, entity.title),
                 "type": entity.type,
@@ -91,7 +96,7 @@ def _entities(events: pl.DataFrame, parser: Parser, states: list[Row]) -> Iterat
                 "reasoning": entity.reasoning,
                 "alternatives": "; ".join(entity.alternatives) or None,
                 "status": entity.status,
-                "confidence": entity.confidence,
+                "confidence": min(entity.confidence, _UNTOLD) if doubtful else entity.confidence,
                 "pinned": entity.pinned,
                 "day": entity.day,
                 "file": event["source_id"].rpartition(":")[0] if event["source"] == "comments" else None,

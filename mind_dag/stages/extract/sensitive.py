@@ -18,8 +18,6 @@ _PRIVATE_LIFE = re.compile(
 _SOMEBODY = re.compile(r"(?i)\b(?:i|i['’]m|my|me|he|she|his|her|him|yo|mi|estoy|je|ich|meine?|я)\b|我|私|僕|제가|내가")
 _OWN_CIRCUMSTANCE = re.compile(r"(?i)\b(?:because|since|as|cause)\s+(?:i\s+am|i['’]?m|s?he\s+is|s?he['’]s)\s")
 _PHONE = re.compile(r"(?<![\w.])(?:\+\d[\d ().-]{8,}\d|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4})(?!\w|\.\d)")
-_LOGIN = re.compile(r"(?i)\b(?:log|sign)(?:ging|ing)?[ -]?(?:in|on)\b|\bpass(?:word|phrase|code)\b")
-_LIKE_A_PASSWORD = re.compile(r"(?<![\w./-])(?=[\w!#$%]*\d)(?=[\w!#$%]*[a-zA-Z]{3})[\w!#$%]{9,}")
 
 
 def touches_private_life(text: str) -> bool:
@@ -34,4 +32,6 @@ def is_personal(text: str) -> bool:
 
 def may_hold_a_credential(text: str) -> bool:
     """One that was taken out leaves a line of no use, and one with no label cannot be told for certain."""
-    return "[REDACTED]" in text or bool(_LOGIN.search(text) and _LIKE_A_PASSWORD.search(text))
+    from mind_dag.core.redact.doubt import is_doubtful
+
+    return is_doubtful(text)

@@ -9,7 +9,7 @@ from mind_dag.core import redact
 from mind_dag.core.files import digest, printable
 from mind_dag.settings.purges import Purged, read_purges
 from mind_dag.sources.items import REWIND, Action, Event, Problem
-from mind_dag.stages.ingest.ignoring import RECORD_TABLES, Ignored
+from mind_dag.stages.ingest.ignoring import Ignored
 from mind_dag.stages.ingest.purging import without_purged
 from mind_dag.stages.ingest.shards import record_shard
 from mind_dag.stages.run import Run
@@ -160,15 +160,3 @@ def redacted(records: pl.DataFrame) -> pl.DataFrame:
         *(pl.Series(name, [text and redact.redact(text) for text in records[name]], pl.String) for name in columns),
         redactor_version=pl.lit(redact.VERSION, pl.Int64),
     )
-
-
-def redact_again(transaction: Transaction) -> None:
-    """A newer redactor goes over what was stored, since the source files may be long gone."""
-    outdated = pl.col("redactor_version") < redact.VERSION
-    for table in RECORD_TABLES:
-        while part := next(
-            (p for p in transaction.parts(table) if transaction.read_parts(table, [p], where=outdated).height), None
-        ):
-            frame = redacted(transaction.read_parts(table, [part], where=outdated))
-            transaction.delete(table, outdated, [part])
-            transaction.append(table, frame)

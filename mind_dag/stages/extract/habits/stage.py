@@ -10,6 +10,7 @@ import polars as pl
 
 from mind_dag.stages.extract.habits.roots import Roots
 from mind_dag.stages.extract.habits.shell import PURPOSES, Command, commands_in
+from mind_dag.stages.extract.sensitive import may_hold_a_credential
 from mind_dag.stages.run import Run
 from mind_dag.stages.tables import Frames, Plan, Tables, by_shard
 from mind_dag.store.schemas import SHARD
@@ -64,7 +65,9 @@ def _uses(project: str, actions: pl.DataFrame) -> Iterator[Use]:
         if line.endswith(" &") or (outcome != "ok" and len(commands) > 1):
             continue
         for command in commands:
-            if (command.purpose or len(commands) == 1) and not _UNFIT.search(command.text):
+            if (command.purpose or len(commands) == 1) and not (
+                _UNFIT.search(command.text) or may_hold_a_credential(command.text)
+            ):
                 folder = roots.relative(command.folder or ".", cwd)
                 if folder is not None:
                     yield Use(command, folder, outcome, thread, ts, action_id)

@@ -6,6 +6,7 @@ from mind_dag.stages.extract.habits import errors
 from mind_dag.stages.extract.habits.shell import commands_in, only_looks
 from mind_dag.stages.extract.habits.stage import roots_of
 from mind_dag.stages.extract.mining.traps import ways_round
+from mind_dag.stages.extract.sensitive import may_hold_a_credential
 from mind_dag.stages.render.hook_pages.pages import Item, KnownError
 from mind_dag.stages.render.inert import in_full
 
@@ -40,7 +41,7 @@ def known_errors(
                     acting = [each for each in ran if not only_looks(each)] or ran
                     held["programs"] = sorted({*held["programs"], *(each.stem.partition(" ")[0] for each in acting)})
     for shape, remedy, text in ways_round(actions, roots_of(project, actions)):
-        if shape not in rejected:
+        if shape not in rejected and not may_hold_a_credential(text):
             line = f"Observed: {in_full(text)}"
             programs = [] if remedy.how == "quoted" else [remedy.failing.stem.partition(" ")[0]]
             instead = "" if remedy.how in ("quoted", "moved") else remedy.working.text
