@@ -179,3 +179,45 @@ def test_time_grows_in_step_with_hostile_input(unit):
         return time.process_time() - started
 
     assert seconds(160_000) < 20 * seconds(20_000) + 0.1
+
+
+MADE_UP = "Plover" + "482kd"
+LABELLED = [
+    *(
+        (frame, MADE_UP)
+        for frame in (
+            '<add key="SmtpPassword" value="{}" />',
+            'variable "db_password" {{\n  default = "{}"\n}}',
+            "PASS=${{DB_PASSWORD:-{}}}",
+            "machine ftp.test login kim password {}",
+            "ALTER ROLE app PASSWORD '{}';",
+            "sqlcmd -S db -U sa -P {} -Q go",
+            "echo {} | sudo -S true",
+            "the password I gave the router yesterday was {}.",
+            "try {} as the password",
+            "sign in with kim / {}",
+            "Das Kennwort lautet {}",
+            "パスワードは{}です",
+        )
+    ),
+    ("db:\n  password: {}\n  port: 1", "ploverbucket"),
+    ("Our token, freshly made:\n\n{}", noise(30)),
+]
+
+
+@pytest.mark.parametrize(("frame", "secret"), LABELLED, ids=range(len(LABELLED)))
+def test_a_label_gives_a_value_away_from_a_distance(frame, secret):
+    assert redact(frame.format(secret)) == frame.format(MASK)
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("a <private>b</private> c <PRIVATE>d</PRIVATE>", "a # c #"),
+        ("a <private>b\n\nc", "a #\n\n#"),
+        ("a <private>b <private>c</private> d</private> e", "a # e"),
+        ("the `<private>` tag, and <privateKey>", "the `<private>` tag, and <privateKey>"),
+    ],
+)
+def test_private_text_goes_and_its_lines_stay(text, left):
+    assert redact(text) == left.replace("#", MASK)

@@ -6,12 +6,25 @@ The further a value stands from its label, the less like a word it has to be.
 import re
 from collections.abc import Iterator
 
-from mind_dag.core.redact.values import HASH_OR_UUID, Rule, Span, is_code, is_key, is_literal, is_password, is_path
+from mind_dag.core.redact.values import (
+    HASH_OR_UUID,
+    Rule,
+    Span,
+    is_code,
+    is_jumble,
+    is_key,
+    is_literal,
+    is_password,
+    is_path,
+)
 
 # Only ASCII is lower-cased, so a word that starts with another letter goes without it.
 _PASSWORD_WORDS = "kennwort contraseña senha wachtwoord hasło lösenord şifre ароль 密码 密碼 口令 パスワード 비밀번호"
-_KEY_WORDS = "schlüssel clé 密钥 秘钥 令牌 キー トークン 토큰 люч окен"
-_PASS = r"pass(?:w(?:or[dt]|d)|phrase|code|(?<=de pass)e|(?<=[_.-]pass)|(?<=requirepass)|(?=: \S+[0-9]))(?![a-z])"
+_KEY_WORDS = "schlüssel clé 密钥 秘钥 令牌 キー トークン 키 토큰 люч окен"
+_PASS = (
+    r"pass(?:w(?:or[dt]|d)|phrase|code|(?<=de pass)e|(?<=[_.-]pass)|(?<=requirepass)|(?<=the pass)|(?<=my pass)"
+    r"|(?=: \S{1,40}[0-9]))(?![a-z])"
+)
 
 _SPACE = r"(?:[ \t]|\u00a0|\u3000)"
 _OPEN, _CLOSE = r"""(?:\\?["'`]|“|‘|„|«|「)""", r"""(?:\\?["'`]|”|“|’|»|」)"""
@@ -38,6 +51,7 @@ _SETTING = _compiled(
             rf"""["']?,?(?:{_BREAK}| )"?value"?: ?""",  # a list of names and values
             r""""\s\{[^{}]{0,200}?default\s{0,20}= """,  # a Terraform variable
             rf"""(?:["']|\*\*)?{_SPACE}{{0,20}}(?:[:=]|：|->|→){_SPACE}{{0,20}}(?=“|‘|„|«|「)""",
+            r": [|>][+-]?" + _BREAK,  # a YAML block
             r" (?=')",  # SQL
         )
     )
@@ -74,8 +88,7 @@ def looks_made_up(word: bytes) -> bool:
     """Like a password with no help from a label: no name, path, address, ticket or algorithm is spelt so."""
     return (
         8 <= len(word) <= 64
-        and bool(_MADE_UP.match(word))
-        and is_password(word)
+        and ((bool(_MADE_UP.match(word)) and is_password(word)) or is_jumble(word))
         and not (_TECHNICAL.match(word) or is_code(word) or HASH_OR_UUID.fullmatch(word))
         and (word.count(b"_") + word.count(b"-") < 2 or is_key(word))
     )
@@ -129,7 +142,7 @@ def _password_after(data: bytes, lower: bytes, label: re.Match[bytes]) -> Span |
     if match := _STATED.match(lower, position):
         value, span = _trimmed(match, data)
         quoted = match["verb"] and match["quoted"] and len(value) >= 6 and is_literal(value) and not is_path(value)
-        if (quoted or _is_phrase(value, 12)) and not _ABOUT_ITSELF.search(value):
+        if (quoted or _is_phrase(value, 11)) and not _ABOUT_ITSELF.search(value):
             return span
     if _GOES_ON.match(lower, position):
         return None
@@ -142,7 +155,7 @@ def _password_after(data: bytes, lower: bytes, label: re.Match[bytes]) -> Span |
 
 
 # The label is only the start of a name, or has been given its value already.
-_GOES_ON = re.compile(rb"""[_(\[/-]|\.\w|["']? ?[=,;)]|["']:""")
+_GOES_ON = re.compile(rb"""[_(\[/-]|\.\w|["']? ?[=;)]|["'][:,]""")
 # Keys that open nothing, and long values that only name something.
 _NO_SECRET_KEY = re.compile(
     rb"(?:cache|primary|foreign|public|pub|publishable|sort|partition|idempotency|row|object|host|gpg|map|page|next"

@@ -106,7 +106,7 @@ def _private_keys(data: bytes, lower: bytes) -> Iterator[Span]:
 
 _SIGN = (
     rb"""(?:\\?["'])?\]?(?:\*\*|`)?(?:: ?(?:str|string|&str))?"""
-    rb"[ \t]{0,20}(?P<sign>:=|=>|[:=])(?![:=])(?:\*\*(?= ))?[ \t]{0,20}"
+    rb"[ \t]{0,20}(?P<sign>:=|=>|[:=])(?![:=])(?!(?<=:)-)(?:\*\*(?= ))?[ \t]{0,20}"
 )
 _SAID = rb"(?: (?:for|of|on|to)(?: [\w.@'-]{1,40}){1,4}?)? (?:is|was|to|should be)(?: now| still| just)?:? "
 _CREDENTIAL_KEY = re.compile(

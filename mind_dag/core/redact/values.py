@@ -79,6 +79,15 @@ def value_at(data: bytes, position: int, limit: int) -> tuple[bytes, Span, bool]
     return value, (start, start + len(value)), quoted
 
 
+def is_jumble(value: bytes) -> bool:
+    """Too short for a key, but its case changes as in no name."""
+    if len(value) < 10 or not value.isalnum() or _CAMEL_CASE.fullmatch(value):
+        return False
+    return len(CASE_CHANGE.findall(value)) >= 2 and not re.search(
+        rb"[a-z]{4}.*[a-z]{3}|[a-z]{3}.*[a-z]{4}|[a-z]{6}", value
+    )
+
+
 def is_path(value: bytes) -> bool:
     return (b"/" in value or b"." in value) and bool(_NAME_PARTS.fullmatch(value))
 

@@ -41,7 +41,7 @@ def known_errors(
                     acting = [each for each in ran if not only_looks(each)] or ran
                     held["programs"] = sorted({*held["programs"], *(each.stem.partition(" ")[0] for each in acting)})
     for shape, remedy, text in ways_round(actions, roots_of(project, actions)):
-        if shape not in rejected and not may_hold_a_credential(text):
+        if shape not in rejected and not may_hold_a_credential(f"{text} {remedy.failing.text} {remedy.working.text}"):
             line = f"Observed: {in_full(text)}"
             programs = [] if remedy.how == "quoted" else [remedy.failing.stem.partition(" ")[0]]
             instead = "" if remedy.how in ("quoted", "moved") else remedy.working.text
