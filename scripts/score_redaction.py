@@ -6,57 +6,57 @@ import string
 from mind_dag.core.redact import redact
 
 # P is a password, W a password of plain words, K a random key, H a key in hex. Each frame is filled twice.
-FRAMES = """
-quarkus.datasource.password=<P>
-  RABBITMQ_DEFAULT_PASS: <W>
-[client]\\nuser=backup\\npassword=<P>
-{'refresh_token': '<K>', 'expires': 3600}
-ARG NPM_TOKEN=<K>
-set FTP_PASSWORD=<P>
-<Password><P></Password>
-props.put("ssl.keystore.password", "<P>");
-ENV.fetch("PAYMENT_SECRET", "<H>")
-token := "<K>"
-- name: ADMIN_PASSWORD\\n  value: <P>
-mongodb+srv://shop:<P>@cluster0.example.net/test
-<property name="password" value="<P>"/>
-'secret' => '<H>',
-Ocp-Apim-Subscription-Key: <H>
-X-Auth-Token: <K>
-encryption_key: |\\n  <K>
-- **Password**: `<P>`
-ansible_become_pass: <P>
-AccountName=shop;AccountKey=<K>;
-MYSQL_PWD=<P> mysqldump shop
-redis-cli -h cache -p 6380 -a <P> ping
-mosquitto_pub -u sensor -P <P> -t a
-7z x -p<P> logs.7z
-htpasswd -bc .htpasswd kim <P>
-helm install db chart --set auth.rootPassword=<P>
-docker run -e API_TOKEN=<K> app
-cli deploy --api-key <H>
-echo "<K>" | gh auth login --with-token
-nmcli dev wifi connect home password <P>
-the VPN password they sent me is <P>
-our database password is now <W>
-user: kim pw: <P>
-grab the data with this token <K> please
-My weather service key, in case you need it: <H>
-use <K> as the bearer token
-login is kim@example.org / <P>
-it asks for a password, type <P>
-Temporary password:\\n\\n<P>
-I rotated the secret, the new one is <K>
-the keystore passphrase was '<W>'
-Deploy token -> <K>
-connect as postgres with <P>
-the app secret from the dashboard is <H>.
-Mein Passwort ist <P>
-la clave de la API es <K>
-het wachtwoord is <P>
-вот токен <K>
-管理员密码：<P>
-비밀번호는 <P> 입니다
+FRAMES = r"""
+mail.smtp.password: <P>
+GF_SECURITY_ADMIN_PASSWORD=<W>
+[registry]\ntoken = "<K>"
+{"auth": {"user": "ci", "passwd": "<P>"}}
+ENV LICENSE_KEY=<K>
+setx DB_PWD <P>
+<ClientSecret><K></ClientSecret>
+settings.put('proxyPassword', '<P>')
+getenv('SIGNING_KEY') ?: '<H>'
+let apiToken = "<K>"
+- name: BROKER_PASS\n  value: '<P>'
+ftp://upload:<P>@files.example.net
+<input name="password" value="<P>">
+secret_key_base: <H>
+Api-Token: <H>
+//registry.example.net/:_authToken=<K>
+cookie_secret: |-\n  <K>
+* password - <P>
+bind_password = <W>
+Endpoint=sb://bus/;SharedAccessKey=<K>
+SSHPASS=<P> sshpass -e ssh box
+mysqladmin -uroot -p<P> status
+ipmitool -H bmc -U ops -P <P> power on
+smbclient //nas/share -U kim%<P>
+rabbitmqctl add_user shop <P>
+terraform apply -var db_password=<P>
+heroku config:set SECRET_KEY=<H>
+agent register --token <K>
+gpg --batch --passphrase <P> -d a.gpg
+curl -u ci:<P> build/api
+the password on the staging box should be <P>
+I set the admin password to "<W>"
+username kim, password <P>
+try again with the new key <K>
+They mailed me this API key yesterday: <H>
+paste <K> as the token
+test account: demo / <P>
+when prompted for the passphrase enter <P>
+DB password\n<P>
+the old token expired, here's another: <K>
+FYI the sudo password is <W>
+Access key => <K>
+the router's pwd is <P>
+our webhook secret (test mode) is <H>
+Das neue Passwort: <P>
+mi contraseña es <P>
+voici la clé API : <K>
+мой пароль <P>
+令牌是 <K>
+パスワード：<P>
 """
 WORDS = ("maple", "otter", "violet", "harbor", "pickle", "thunder", "walnut", "falcon")
 
@@ -69,7 +69,7 @@ def made_up(kind: str, dice: random.Random) -> str:
 
 
 def main() -> None:
-    dice, missed = random.Random(1), []
+    dice, missed = random.Random(2), []
     frames = FRAMES.strip().split("\n") * 2
     for frame in frames:
         kind = next(kind for kind in "PWKH" if f"<{kind}>" in frame)
