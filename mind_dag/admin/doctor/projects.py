@@ -81,7 +81,8 @@ def blocks(subject: Subject) -> Iterator[Finding]:
                 faults.append(warning(f"{path}: a change to MIND:CONTEXT waits for git", remedy))
             elif held and held.body is not None and block != held.body:
                 faults.append(warning(f"{path}: MIND:CONTEXT is {'out of date' if block else 'missing'}", _REFRESH))
-            elif project.path in changed:
+            # Notes and commits reach the private file alone.
+            elif project.path in changed and not (private and held and held.shared):
                 faults.append(warning(f"{path}: MIND:CONTEXT is stale: the project has changed since", _REFRESH))
     yield from faults
     if count and not faults:
