@@ -192,7 +192,7 @@ def test_a_quote_that_is_not_in_the_turn_is_dropped(quote):
         "Run `make clean` before touching vendor/.",
         "Do not edit vendor/lib.py.",
         "Set SKIP_VENDOR.",
-        "Push with --force.",
+        "Push vendor/ with --force.",
         "Use sudo for vendor/.",
         "",
     ],
@@ -200,6 +200,10 @@ def test_a_quote_that_is_not_in_the_turn_is_dropped(quote):
 def test_a_rewrite_that_invents_keeps_its_wording_and_is_only_a_candidate(rule):
     (finding,) = found(rule=rule)
     assert (finding.status, finding.text) == ("candidate", rule or "And don’t touch vendor/, it's synced.")
+
+
+def test_a_rewrite_that_invents_and_has_nothing_of_the_turn_is_dropped():
+    assert found(rule="Push with --force.") == ()
 
 
 @pytest.mark.parametrize(
