@@ -71,16 +71,19 @@ def memories(statuses: tuple[str, ...], everywhere: bool, as_json: bool) -> None
 
 
 def _cited(event: EventRow | RecordRow, quote: str) -> str:
+    from mind_dag.sources.authorship.events import explained
+
     who = "you" if event["role"] == "user" else event["author"] or event["role"]
     place = event["path"] + (f":{event['position']}" if event["position"] else "")
     place = place if event["path"] else f"conversation {event['thread_id']}"
-    return f"  “{quote}”\n    {who}, {event['ts'].astimezone():%Y-%m-%d %H:%M}, {event['source']}, {place}"
+    origin = f"{who}, {event['ts'].astimezone():%Y-%m-%d %H:%M}, {event['source']}, {place}"
+    return "\n    ".join([f"  “{quote}”", origin, *explained(event, quote)])
 
 
 @click.command()
 @click.argument("shown_id", metavar="ID")
 def why(shown_id: str) -> None:
-    """Show the words that a memory or entity came from. The start of an id is enough."""
+    """Show the words that a memory, entity or event id stands for, and whose they are. Its start is enough."""
     from mind_dag.cli.terminal import say
     from mind_dag.core.plurals import counted
     from mind_dag.stages.kinds import OBSERVED

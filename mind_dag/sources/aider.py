@@ -13,7 +13,7 @@ from mind_dag.core.errors import MindError
 from mind_dag.core.files import digest, text_of
 from mind_dag.core.markdown import fences, without
 from mind_dag.hosts.aider import CHAT_FILE, INPUT_FILE
-from mind_dag.sources.authorship import is_someone_elses
+from mind_dag.sources.authorship.files import is_someone_elses
 from mind_dag.sources.handed_back import INTERRUPTED, REFUSED
 from mind_dag.sources.injected import typed_part
 from mind_dag.sources.items import Item, Problem, Role

@@ -26,6 +26,8 @@ _NOTICE = re.compile(
     r"|[^\n]{1,200}\n+Implement the plan as specified, it is attached|@agent (?:Continue|Try Again|Enable)\b"
     r"|(?:Warmup|Tool loaded\.|Continue from where you left off\.|\(no content\))$"
 )
+# Claude Code's record of a paste. The closing tag repeats the id, so a paste cannot close itself.
+_PASTE = re.compile(r"<pasted_content((?: [^<>]{0,200})?)>(.*?)(?:</pasted_content\1>|\Z)", re.DOTALL)
 _IMAGE_NOTE = re.compile(r"^\[Image(?:: (?:source|original)| source:)[^\n]*\]$", re.MULTILINE)
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s+|$)")
 _OUR_BLOCK = re.compile(r"^[ \t]*<!-- MIND:CONTEXT.*?(?:<!-- MIND:END -->|\Z)", re.DOTALL | re.MULTILINE)
@@ -40,6 +42,7 @@ def typed_part(text: str) -> str:
     """What is left of a user-role text once injected parts are taken out; often nothing."""
     text = text.strip()
     if "<" in text:
+        text = _PASTE.sub(_fenced, text).strip()
         if text.startswith(("<command-name>", "<command-message>")):
             arguments = _ARGUMENTS.search(text)
             return _prose(arguments[1]) if arguments else ""
@@ -58,6 +61,12 @@ def without_slash_command(text: str) -> str:
     """For text stored as it was typed, before the harness expanded a command in it."""
     command = _SLASH_COMMAND.match(text)
     return _prose(text[command.end() :]) if command else text
+
+
+def _fenced(paste: re.Match[str]) -> str:
+    """It stays searchable, in a fence that nothing inside it can close."""
+    fence = "~" * max([3, *(len(run) + 1 for run in re.findall("~+", paste[2]))])
+    return f"\n{fence}pasted\n{paste[2].strip()}\n{fence}\n"
 
 
 def _prose(arguments: str) -> str:

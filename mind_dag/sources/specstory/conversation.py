@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mind_dag.core.files import digest
 from mind_dag.sources.answers import typed as typed_answers
-from mind_dag.sources.authorship import is_someone_elses
+from mind_dag.sources.authorship.files import is_someone_elses
 from mind_dag.sources.codex.prompts import typed_prompt
 from mind_dag.sources.handed_back import REFUSED
 from mind_dag.sources.injected import is_our_request, typed_part

@@ -22,6 +22,8 @@ class Claim(Struct, frozen=True, omit_defaults=True):
     cites: Annotated[tuple[Cite, ...], Meta(min_length=1)]
     # The wording names a command, path or number that the conversation lacks.
     unverified: bool = False
+    # The cites are occasions that a miner counted, pasted logs among them. The line repeats none of their words.
+    counted: bool = False
 
 
 class SegmentReply(Struct):

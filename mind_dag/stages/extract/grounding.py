@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from mind_dag.core.files import digest, is_garbled
+from mind_dag.sources.authorship.events import is_owners, voice_in
+from mind_dag.sources.authorship.pastes import Voice, is_worded_from_a_paste
 from mind_dag.sources.channels import PERSONAL
 from mind_dag.sources.items import REWOUND
 from mind_dag.sources.senders import SENT
 from mind_dag.stages.extract import local
 from mind_dag.stages.extract.claims import Claim
 from mind_dag.stages.extract.folders import folder_of, naming, pointed_at, sentences_around, spelt_out
-from mind_dag.stages.extract.llm.evidence import is_typed, locate
+from mind_dag.stages.extract.llm.evidence import locate
 from mind_dag.stages.extract.places import Places
 from mind_dag.stages.extract.sensitive import is_personal, may_hold_a_credential
 from mind_dag.stages.kinds import KINDS, OBSERVED, scope_of
@@ -23,11 +25,6 @@ GIVEN = "given"
 def facet_id(event_id: str, quote: str) -> str:
     """It starts as its event's id does, so that it can still be traced when another back end quotes other words."""
     return event_id[:8] + digest(quote)[:4]
-
-
-def is_owners(event: EventRow) -> bool:
-    """Typed by the owner, or picked by them from the agent's options."""
-    return event["role"] == "user" or event["kind"] == "answer"
 
 
 def facets_of(
@@ -45,6 +42,9 @@ def facets_of(
         and (quote := cite.quote if cite.quote in event["text"] else locate(cite.quote, event["text"]))
         and not is_garbled(quote)
     ]
+    in_doubt = False
+    if backend != GIVEN and not claim.counted:
+        cited, in_doubt = _without_pastes(claim, cited, reworded=backend != "local")
     if not cited or claim.kind not in KINDS:
         return
     # A model's reply outlives the standing of the turns that it read.
@@ -64,12 +64,11 @@ def facets_of(
         return
     # The owner's report of a fault does not make the agent's explanation of it theirs.
     observed = kind.observable and len(own) < len(cited)
-    pasted = backend not in ("local", GIVEN) and bool(own) and not any(is_typed(q, e["text"]) for e, q in own)
     if not kind.personal and is_personal("\n".join([*(quote for _, quote in own), claim.text])):
         if observed:
             return
         kind = KINDS["self_knowledge"]
-    unsafe = claim.unverified or (pasted and not observed) or (backend != GIVEN and may_hold_a_credential(claim.text))
+    unsafe = claim.unverified or (in_doubt and not observed) or (backend != GIVEN and may_hold_a_credential(claim.text))
     text, folder = claim.text, None
     if own and not (kind.personal or observed) and (project := first["project"]):
         text, folder = _placed(text, own, places(project), reworded=backend not in ("local", GIVEN))
@@ -94,6 +93,21 @@ def facets_of(
             needs_review=unsafe,
             folder=folder,
         )
+
+
+def _without_pastes(
+    claim: Claim, cited: list[tuple[EventRow, str]], *, reworded: bool
+) -> tuple[list[tuple[EventRow, str]], bool]:
+    """The cites that may bear the claim out, and whether it is in doubt that the owner said it."""
+    voices = {at: voice_in(event, quote)[0] for at, (event, quote) in enumerate(cited) if is_owners(event)}
+    if not voices:
+        return cited, False
+    best, turns = max(voices.values()), [cited[at][0]["text"] for at in voices]
+    in_doubt = best is not Voice.TYPED or (reworded and is_worded_from_a_paste(claim.text, turns))
+    # An agent that repeats a paste does not make it an observation, and no review stands before a withdrawal.
+    if in_doubt and (Voice.PASTED in voices.values() or claim.status == "withdrawal"):
+        return [], True
+    return [cite for at, cite in enumerate(cited) if voices.get(at) is not Voice.PASTED], in_doubt
 
 
 def _placed(text: str, own: list[tuple[EventRow, str]], places: Places, *, reworded: bool) -> tuple[str, str | None]:

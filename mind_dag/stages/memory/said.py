@@ -7,7 +7,8 @@ import polars as pl
 from msgspec.structs import asdict, replace
 
 from mind_dag.settings.verdicts import NOTED
-from mind_dag.stages.extract.grounding import GIVEN, facet_id, is_owners
+from mind_dag.sources.authorship.events import is_owners
+from mind_dag.stages.extract.grounding import GIVEN, facet_id
 from mind_dag.stages.kinds import DESCRIPTIVE_KINDS, OBSERVABLE_KINDS, OBSERVED, PERSONAL_KINDS, scope_of
 from mind_dag.stages.memory.lines import Line
 from mind_dag.stages.memory.promotion import PROMOTED

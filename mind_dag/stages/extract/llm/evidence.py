@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from mind_dag.core.markdown import typed_fences
 from mind_dag.stages.extract.bearing import share_borne, words_of
+from mind_dag.sources.authorship.pastes import is_typed
 from mind_dag.stages.extract.turns import Finding, Judgement, Status, Turn
 
 MAX_QUOTE = 400
@@ -101,15 +101,6 @@ def confidence_of(claim: dict[str, Any], status: Status) -> float:
 
 def one_line(given: object) -> str:
     return " ".join(given.encode(errors="replace").decode().split()) if isinstance(given, str) else ""
-
-
-def is_typed(passage: str, text: str) -> bool:
-    """What stands only inside a code fence was pasted, and may be anyone's words."""
-    fences = typed_fences(text)
-    return any(
-        not any(fence.start <= found.start() and found.end() <= fence.end for fence in fences)
-        for found in re.finditer(re.escape(passage), text)
-    )
 
 
 def share(percent: object) -> float:

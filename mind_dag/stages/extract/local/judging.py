@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from mind_dag.settings.config import Extract
+from mind_dag.sources.authorship.pastes import is_typed
 from mind_dag.stages.extract.local import model
 from mind_dag.stages.extract.local.lexicon import UNSPACED, Reading, read
 from mind_dag.stages.extract.local.limits import condition_of, last_limit, limits
@@ -77,6 +78,8 @@ def judge_turn(turn: Turn, settings: Extract) -> Judgement:
         added = [sentence.of(turn.text) for sentence in sentences[at + 1 : last + 1]]
         if status == "active" and (GAP in line or reach != Reach.LASTING or any(map(_may_name_somebody, added))):
             status = "candidate"
+        if status == "active" and not is_typed(quote, turn.text):
+            status = "candidate"
         findings[quote] = Finding(facet_type, quote, line, confidence, status)
     return Judgement(_score(confidences), tuple(findings.values()))
 
@@ -121,7 +124,7 @@ def _worded(text: str, span: Span, sentences: list[Span], at: int, last: int) ->
 
 def personal_type(text: str) -> str | None:
     """The type of a text that is plainly about a person. One that only resembles such texts has none."""
-    for sentence in prose_of(text).sentences:
+    for sentence in prose_of(text, anyones=True).sentences:
         reading = read(sentence.of(text))
         if (found := _facet_type(reading)) in PERSONAL_KINDS and _names_somebody(reading):
             return found

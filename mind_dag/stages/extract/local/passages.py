@@ -4,6 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
+from mind_dag.sources.authorship.wordings import REPORTS
 from mind_dag.stages.extract.local import model
 from mind_dag.stages.extract.local.clauses import parts
 from mind_dag.stages.extract.local.lexicon import Reading, read
@@ -29,12 +30,6 @@ _ANNOYED = re.compile(
     r"|^(?:不对|不是|いや)"
 )
 _ERRAND = re.compile(r"""(?i)(?:\.md|memory|rules?|规则|记忆)[^"“:：]{0,30}?(?:\bthat\s+|[:：]\s*|\s(?=["“]))(?=\S)""")
-# "Sam wrote:", "the docs say", but not "I said" or "our style guide says".
-_REPORTS = re.compile(
-    r"(?i)(?:according to (?!our|my)"
-    r"|(?:(?!(?:i|we|you|our|my|always|never|not|don.?t|to|that|when|if)\b)[\w.'’-]+ ){1,4}"
-    r"(?:says?|said|wrote|writes|suggest(?:s|ed)|recommend(?:s|ed)|claims|claimed|commented|replied|told me)\b)"
-)
 _SECOND_HAND = -3.0
 _QUOTED = re.compile(r'["“] *([^"”]*[^"” ]) *["”]')
 _SPEAKERS = frozenset(("I", "IAM", "MY", "WE", "OUR", "WANT", "NOWANT", "LIKE", "ASK", "?"))
@@ -71,7 +66,7 @@ def passages_of(turn: Turn, prose: Prose) -> list[Passage]:
         if lift < 0 or "NOW" in best.reading.classes:
             outright = frozenset()
         sentence = whole.span.of(turn.text)
-        reports = bool(_REPORTS.match(sentence))
+        reports = bool(REPORTS.match(sentence))
         if reports or quoting:
             outright, lift = frozenset(), _SECOND_HAND
         quoting |= reports and sentence.rstrip().endswith((":", "："))

@@ -6,51 +6,22 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from mind_dag.core.markdown import typed_fences
+from mind_dag.sources.authorship.layout import LIST_ITEM, VERBATIM, enclosures, is_output, is_templated
+from mind_dag.sources.authorship.pastes import Voice, blanked, stretches_of
 
 LONGEST_QUOTE = 400
 # People type before and after what they paste, so of a huge turn only the two ends are read.
 _END_CHARACTERS = 6000
 _MOST_SENTENCES = 40
 
-_TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,40})(?: [^<>\n]{0,200})?>")
-# Markup that a sentence speaks of: "wrap dates in <time>...</time>".
-_INLINE_PAIR = re.compile(r"\w <[A-Za-z]+>[^\s<]{0,40}</[A-Za-z]+>")
 _LINE = re.compile(r"[^\n\r]+")
 # How a line ends, or the next begins, when one sentence was wrapped over both.
 _LINKS = "and|or|but|unless|except|without|until|when|if|on|in|into|to|for|from|with|of|that|which|before|after"
 _OPEN_END = re.compile(rf"(?:,|\b(?:{_LINKS}|the|a|an))$")
 _CARRIES_ON = re.compile(rf"(?:{_LINKS})\b")
 _WRAP_WIDTH = 60
-_PASTED_LINE = re.compile(
-    r"""\s*(?:[>|$❯➜⏺●⎿│┃╭╰┌└├✓✔✗✘×⚠@]\s|[│┃╭╰┌└├{}<]|//|/\*|\*/|\#{1,6}\s|\#!|@@|[+-]{3}\s|\+\s|PS\s|at\s\S+[(:]
-        |\[[^\]]{1,40}\](?!\()(?<!\#\d\])(?<!\[[ x]\])
-        |\d{1,4}[-/:]\d\d[-/:]\d\d|\d+\s*[|→]|File\s"|Traceback|npm\s(?:ERR|WARN)
-        |(?i:error|warning|warn|fatal|hint|help|info|debug|assistant|claude|codex)(?:\[\w+\])?:|E\s{3}
-        |(?:def|class|import|using|const|let|var|func|fn|return|public|private|export)\s.*[={};]\s*$
-        |(?:def|class)\s\w+[(:]|(?:from\s[\w.]+\s)?import\s[\w.]+\s*$|[📀-🛿])""",
-    re.VERBOSE,
-)
-_MACHINE_TEXT = re.compile(
-    r"\x1b\[|\w(?:Error|Exception|Warning):|\b(?:error|warning) [A-Z]+\d+|\.\w{1,4}[:(]\d+[:,]\d+"
-    r"|\b(?:DEBUG|INFO|WARN|ERROR)\b[ :\]]|\S {5,}\S|[{}]\s*$|\);\s*$| [=!]==? | := |\t\S+\t"
-    r"|^(?:\(\S{1,30}\) )?[\w.-]+@[\w.-]+\S{0,80}(?: \S{1,80} ?)?[$%#>]|\w\(\w+ \w+, "
-    r"|\s--?[a-z][\w=-]* (?:\S+ )?--?[a-z][\w=-]* (?:\S+ )?--?[a-z]"
-)
 _BREAK = re.compile(r"(?<![.!?])[.!?]++[\"'”)*]*+(?:\s+|$)|[。！？]+\s*|\u3000+")
 _ABBREVIATION = re.compile(r"(?i)\b(?:e\.g|i\.e|eg|ie|vs|cf|approx|dr|mr|mrs|ms|z\.b|p\.ej)$|^\W*\d+$")
-_VERBATIM = re.compile(r"`[^`]{1,200}`|\"[^\"]{1,300}\"|“[^”]{1,300}”")
-_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)、])\s")
-_HEADING = re.compile(r"^(?:#{1,6} |\*\*[^*\n]{2,60}\*\*:?[ \r]*$| {0,8}(?:[-*]|\d+\.) \*\*)", re.MULTILINE)
-_TEMPLATE = re.compile(
-    r"^\W{0,4}(?:you are (?:an?|the) [\w -]{0,40}(?:agent|assistant|reviewer|expert|engineer|developer|specialist"
-    r"|architect)"
-    r"|your (?:task|job|role|goal) is|act as an? |implement the following plan|this session is being continued"
-    r"|base directory for this skill|acceptance criteria|output format|(?:high|medium|low) severity"
-    r"|verify each finding|prompt for ai agents|potential issue|nitpick|suggested (?:fix|change)|in @?\S+ around lines?"
-    r"|你是一[个名位]|あなたは.{0,30}です)",
-    re.IGNORECASE | re.MULTILINE,
-)
 
 
 class Span(NamedTuple):
@@ -72,13 +43,16 @@ class Prose(NamedTuple):
     templated: bool
 
 
-def prose_of(text: str) -> Prose:
+def prose_of(text: str, *, anyones: bool = False) -> Prose:
+    """With `anyones` the text is no turn of the owner's, and only code is left out."""
     sentences: list[Span] = []
-    pasted = 0
-    for start, end in _unfenced(text):
+    others = [] if anyones else [each for each in stretches_of(text) if each.voice <= Voice.OUTPUT]
+    hidden = list(enclosures(text)) if anyones else [(each.start, each.end) for each in others]
+    pasted = sum(text.count("\n", each.start, each.end) + 1 for each in others if not each.enclosed)
+    for start, end in _outside(text, hidden):
         for line in _lines(text, start, end):
             content = line.of(text)[:_END_CHARACTERS]
-            if _is_pasted(content):
+            if is_output(content):
                 pasted += 1
             else:
                 sentences += islice(_sentences(content, line.start), _MOST_SENTENCES)
@@ -89,8 +63,7 @@ def prose_of(text: str) -> Prose:
     # Nobody types the same sentence twice in one turn, but logs do repeat.
     counts = Counter(span.of(text) for span in sentences)
     sentences = [span for span in sentences if counts[span.of(text)] == 1 or len(counts) == 1]
-    head = text[:_END_CHARACTERS]
-    return Prose(sentences, pasted, len(_HEADING.findall(head)) >= 3 or bool(_TEMPLATE.search(head)))
+    return Prose(sentences, pasted, is_templated(blanked(text, others)[:_END_CHARACTERS]))
 
 
 def _lines(text: str, start: int, end: int) -> list[Span]:
@@ -114,7 +87,7 @@ def _wraps(line: str, following: str) -> bool:
         return False
     is_sentence = line[0].isupper() and (len(line) >= _WRAP_WIDTH or following.endswith("."))
     linked = is_sentence or _CARRIES_ON.match(following) or _OPEN_END.search(line[-12:])
-    return bool(linked) and not _is_pasted(line.lstrip()) and not _is_pasted(following)
+    return bool(linked) and not is_output(line.lstrip()) and not is_output(following)
 
 
 def _runs_into_a_paste(text: str, sentence: Span, end: int) -> bool:
@@ -124,20 +97,10 @@ def _runs_into_a_paste(text: str, sentence: Span, end: int) -> bool:
 
 def masked(line: str) -> str:
     """The line with code spans and quotations blanked, so that their punctuation ends nothing."""
-    return _VERBATIM.sub(lambda match: "x" * len(match[0]), line)
+    return VERBATIM.sub(lambda match: "x" * len(match[0]), line)
 
 
-def _unfenced(text: str) -> Iterator[tuple[int, int]]:
-    """The stretches outside code fences and outside pairs of tags."""
-    hidden = [(fence.start, fence.end) for fence in typed_fences(text)]
-    opened: dict[str, int] = {}
-    for tag in _TAG.finditer(text):
-        if not tag[1]:
-            opened.setdefault(tag[2], tag.start())
-        elif tag[2] in opened:
-            start = opened.pop(tag[2])
-            if not _INLINE_PAIR.fullmatch(text, max(start - 2, 0), tag.end()):
-                hidden.append((start, tag.end()))
+def _outside(text: str, hidden: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     at = 0
     for start, end in sorted(hidden):
         if start > at:
@@ -146,16 +109,8 @@ def _unfenced(text: str) -> Iterator[tuple[int, int]]:
     yield at, len(text)
 
 
-def _is_pasted(line: str) -> bool:
-    line = line[:LONGEST_QUOTE]
-    if _PASTED_LINE.match(line) or (line.startswith(("    ", "\t")) and not _LIST_ITEM.match(line)):
-        return True
-    line = _VERBATIM.sub("", line) if line[0] != '"' else line
-    return bool(_MACHINE_TEXT.search(line)) or sum(map(str.isalpha, line)) < len(line.strip(" !")) * 0.45
-
-
 def _sentences(line: str, offset: int) -> Iterator[Span]:
-    listed = bool(_LIST_ITEM.match(line))
+    listed = bool(LIST_ITEM.match(line))
     plain = masked(line)
     ends = [
         match.end()

@@ -32,6 +32,7 @@ def neglected_checks(history: History) -> Iterator[Claim]:
             "active" if sure else "candidate",
             0.75 if sure else 0.2 if check == "tests" else 0.55,
             (*(said.cite for said in reports), *ran),
+            counted=True,
         )
 
 

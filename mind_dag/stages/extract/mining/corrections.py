@@ -88,7 +88,7 @@ def _concessions(history: History) -> dict[str, tuple[str, str, str]]:
 
 def _lesson(turn: Cite, reply_id: str, reply: str) -> Iterator[Claim]:
     """The agent's own statement of what it got wrong, if that bears on the owner's words. Only ever a candidate."""
-    for span in prose_of(reply).sentences[:3]:
+    for span in prose_of(reply, anyones=True).sentences[:3]:
         quote = _CONCESSION.sub("", span.of(reply), count=1)
         terms = set(terms_of(quote)) - CHORES
         whole = span.end < len(reply) or quote.endswith(".")

@@ -3,6 +3,7 @@
 import re
 
 from mind_dag.stages.extract.orders import drastic_acts, gives_an_order, relays
+from mind_dag.sources.authorship.pastes import Voice, own_words
 from mind_dag.stages.extract.sensitive import may_hold_a_credential, touches_private_life
 
 _FENCED = re.compile(r"^\s*```.*?(?:^\s*```|\Z)", re.DOTALL | re.MULTILINE)
@@ -27,7 +28,6 @@ _ROUTINE = re.compile(
     r"(?:commit|push|continue|go ahead|carry on|proceed|do (?:it|that)|thanks?|try again|yes\b.{0,25}$)"
 )
 _ASIDE = re.compile(r"(?i)\b(?:thank you|thanks|back to (?:main|master)(?: again)?)\W*$")
-_PASTE = re.compile(r"(?m)^\s*(?:diff --git|Traceback \(|\[[\w:. -]+\] |[{$❯➜] |\{$)")
 _ADDRESS = re.compile(r"https?://\S+")
 _PLAN_TITLE = re.compile(r"(?i)^(?:implementation )?plan\s*[:—-]\s*")
 _STEP = re.compile(r"(?im)^#{2,4} +(?:(?:step|phase|part|task|fix|change) )?\d+[a-z]?[.:)]? +(.+)")
@@ -78,7 +78,7 @@ def _sentences(text: str) -> list[str]:
 
 def request(turn: str) -> str | None:
     """None for a turn that names no work."""
-    text = _PASTE.split(_plain(_FENCED.sub("", turn[:_READ])).replace("\\\n", "\n"))[0].strip()
+    text = " ".join(_plain(own_words(turn.replace("\\\n", "\n"), Voice.UNSURE)).split())[:_READ]
     # A few words before a colon only introduce what was pasted.
     routine = len(text) < 80 and (
         _ROUTINE.match(text) or (_ASIDE.search(text) and len(text) < 36) or (text[-1:] == ":" and len(text) < 40)
