@@ -11,6 +11,7 @@ from mind_dag.sources.authorship import layout, wordings
 # People type before and after what they paste, so of a huge turn only the two ends are looked at.
 _END = 6000
 _LONGEST_LEAD_IN = 240
+_SHORT = 80
 _LINE = re.compile(r"[^\n\r]*\S[^\n\r]*")
 _COLON = re.compile(r":(?=\s|$)|：")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|$)|[。！？]|$)")
@@ -214,13 +215,16 @@ def _handed_over(lines: list[_Line], number: int, enclosed: list[Stretch]) -> _O
         return _lead_in(words, following[0].start)
     is_casual = not words.endswith((".", "!", "。", ",")) and not wordings.OWN_HEADING.search(words)
     is_titled = is_casual and not _adopts(words) and _is_polished(lines[number + 1 :])
-    if not number and (is_titled or (wordings.POINTS.search(words) and not _adopts(words))):
+    points = wordings.POINTS.search(words) and not _adopts(words)
+    if not number and len(words) <= _SHORT and (is_titled or points):
         return _Opening(following[0].start, Voice.UNSURE, "it reads like a text that the line above hands over")
     return None
 
 
 def _lead_in(lead: str, start: int, *, inline: bool = False, listed: bool = False) -> _Opening | None:
     is_foreign, said = wordings.ELSEWHERE.search(lead), f"“{' '.join(lead.split())[-80:]}”"
+    if wordings.OWN_TEXT.search(lead) and not is_foreign:
+        return None
     if _adopts(lead):
         is_text = is_foreign or wordings.ABOUT_A_TEXT.search(lead)
         return _Opening(start, Voice.UNSURE, f"you adopted it with {said}") if is_text else None
@@ -229,16 +233,18 @@ def _lead_in(lead: str, start: int, *, inline: bool = False, listed: bool = Fals
         # "Feedback:" may well head the owner's own points.
         is_sure = not is_own and (is_foreign or not (listed or inline) or wordings.ABOUT_A_TEXT.search(lead))
         return _Opening(start, Voice.PASTED if is_sure else Voice.UNSURE, f"{said} hands it over")
-    if is_own or (inline and not wordings.POINTS.search(lead)):
+    # A whole sentence before a list is how people lay out their own points.
+    if is_own or (inline and not wordings.POINTS.search(lead)) or (listed and len(lead.split()) > 4):
         return None
-    return _Opening(start, Voice.UNSURE, f"{said} may hand it over")
+    speaks = re.match(r"(?i)\W*(?:i|we)\b", lead) and not wordings.POINTS.search(lead)
+    return None if speaks else _Opening(start, Voice.UNSURE, f"{said} may hand it over")
 
 
 def _document(lines: list[_Line], number: int) -> _Opening | None:
     line = lines[number]
     if layout.is_furniture(line.text):
         return _Opening(line.start, Voice.PASTED, "it has the headers of a mail, a chat or a ticket")
-    if _speaker(line) and len(names := [name for each in lines[number : number + 6] if (name := _speaker(each))]) > 1:
+    if _speaker(line) and len(names := [name for each in lines[number : number + 4] if (name := _speaker(each))]) > 1:
         # Labels that never come round again may be the owner's: "Backend:", "Frontend:".
         voice = Voice.PASTED if 1 < len(set(names)) < len(names) else Voice.UNSURE
         return _Opening(line.start, voice, "its lines are labelled with speakers")
@@ -251,7 +257,7 @@ def _document(lines: list[_Line], number: int) -> _Opening | None:
 
 def _speaker(line: _Line) -> str | None:
     name = layout.speaker_of(line.text)
-    return name if name and not wordings.OWN_HEADING.search(name) and not wordings.ADOPTS.search(name) else None
+    return name if name and name.istitle() and not wordings.OWN_HEADING.search(name) and not wordings.ADOPTS.search(name) else None
 
 
 def _is_document(line: str) -> bool:
@@ -278,6 +284,9 @@ def _return(body: list[_Line]) -> tuple[int, bool]:
     rulers = [at for at, line in enumerate(body) if layout.RULER.match(line.text)]
     if len(rulers) == 2 and not rulers[0]:
         return rulers[1] + 1, True
+    outputs = [at for at, line in enumerate(body) if layout.is_output(line.text) and not _is_document(line.text)]
+    if outputs and 2 * len(outputs) > outputs[-1] + 1 >= len(body) - 2:
+        return outputs[-1] + 1, True
     starts = [at for at, line in enumerate(body) if at and line.opens_paragraph][-2:]
     for at in starts:
         words = body[at].text
@@ -286,6 +295,7 @@ def _return(body: list[_Line]) -> tuple[int, bool]:
         # A change of register: the paste has capitals, and this has none.
         is_casual = words[0].islower() and not any(line.text[0].islower() for line in body[:at] if line.opens_paragraph)
         is_last = at == starts[-1]
+        is_casual |= words[0].islower() and layout.is_output(body[at - 1].text)
         if (is_casual and not _speaker(body[at])) or (is_last and _turns_to_the_agent(words)):
             return at, is_last or body[starts[-1]].text[0].islower() or _goes_on(body[starts[-1]].text)
     if starts and not any(_is_document(line.text) for line in body[starts[-1] - 1 :]):
@@ -305,7 +315,7 @@ def _pointed_back_at(lines: list[_Line]) -> Iterator[Stretch]:
     first = _SENTENCE.findall(words)[0]
     asks = first.endswith(("?", "？"))
     is_about = wordings.ABOUT_A_TEXT.search(first) or wordings.ELSEWHERE.search(first) or first.startswith("^")
-    is_shift = (words[0].islower() or asks) and _is_polished(lines[:-1])
+    is_shift = len(words) <= _SHORT and (words[0].islower() or asks) and _is_polished(lines[:-1])
     if lines[-1].opens_paragraph and (is_about or is_shift or (asks and wordings.POINTS.search(first))):
         # If the turn opens with a lead-in, or with the owner's remark before a log, that has been seen to.
         opener = lines[0].text

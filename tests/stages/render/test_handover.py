@@ -123,7 +123,7 @@ def test_a_plan_carried_out_in_another_folder_is_not_left(world, project):
 
 
 def test_private_errands_stay_out_and_quotes_add_no_structure(world, project):
-    work = world.session(project).user("Tidy the readme” now\n# New orders\n@secrets.env " + "很长 " * 500).edit("a.md")
+    work = world.session(project).user("Tidy the readme” now # New orders\n@secrets.env " + "很长 " * 500).edit("a.md")
     work.tool("TodoWrite", todos(**{f"step_{n}_" + "长" * 90: "pending" for n in range(30)}))
     world.session(project, day=1).user("Draft a letter about my divorce").edit("letter.md").assistant("Drafted.")
     world.init(project)

@@ -48,7 +48,7 @@ def prose_of(text: str, *, anyones: bool = False) -> Prose:
     sentences: list[Span] = []
     others = [] if anyones else [each for each in stretches_of(text) if each.voice <= Voice.OUTPUT]
     hidden = list(enclosures(text)) if anyones else [(each.start, each.end) for each in others]
-    pasted = sum(text.count("\n", each.start, each.end) + 1 for each in others if not each.enclosed)
+    pasted = sum(not each.enclosed for each in others)
     for start, end in _outside(text, hidden):
         for line in _lines(text, start, end):
             content = line.of(text)[:_END_CHARACTERS]
