@@ -22,7 +22,7 @@ HOST = Host(
     "Claude Code",
     FOLDER,
     history=(
-        History("claude-code", "claude_code", 4, ending(".jsonl"), lambda: [FOLDER.path / "projects"]),
+        History("claude-code", "claude_code", 5, ending(".jsonl"), lambda: [FOLDER.path / "projects"]),
         History("claude-memory", "claude_memory", 1, _is_auto_memory, lambda: [*FOLDER.path.glob("projects/*/memory")]),
     ),
     edit_tools=("Edit", "MultiEdit", "Write", "NotebookEdit"),

@@ -127,7 +127,7 @@ STEPS: tuple[Step, ...] = (
         builders=(Builder("render.handover.stage:build_handovers", "handovers", "day_stories", "handover_checksums"),),
         settings=lambda run: run.zone,
         sources=("settings",),
-        version=2,
+        version=3,
     ),
     Stage(
         "habits",

@@ -1,6 +1,9 @@
 """Whether an event is the owner's at all, and the reason in words."""
 
+from mind_dag.sources.abandoned import ABANDONED
 from mind_dag.sources.authorship.pastes import Voice, voice_of
+from mind_dag.sources.items import REWOUND, WITHDRAWN
+from mind_dag.sources.senders import PEER, SCHEDULED, SCRIPTED
 from mind_dag.store.rows import EventRow, RecordRow
 
 # Handed over as a memory, or no turn of a conversation: nothing in it is taken for a paste.
@@ -11,7 +14,10 @@ _WHOLLY_OWN = {
     "notes": "it is in your notes",
 }
 _NOT_OWN = {
-    "withdrawn": "it was taken back",
+    WITHDRAWN: "it was taken back",
+    SCRIPTED: "a program sent it as a prompt",
+    SCHEDULED: "a scheduled job sent it as a prompt",
+    PEER: "another agent sent it",
     "team_commit": "it is another author's commit",
     "agent_memory": "the agent wrote it into its own memory",
     "agent_memory_of_user": "the agent wrote it into its own memory",
@@ -32,6 +38,8 @@ def is_owners(event: EventRow | RecordRow) -> bool:
 
 def voice_in(event: EventRow | RecordRow, quote: str) -> tuple[Voice, str]:
     kind = event["kind"]
+    if kind.startswith((REWOUND, ABANDONED)):
+        return Voice.PASTED, "it was rewound, edited away or amended, so it teaches nothing"
     if not is_owners(event):
         return Voice.PASTED, _NOT_OWN.get(kind) or f"{_ROLES[event['role']]} ({kind.replace('_', ' ')})"
     return (Voice.TYPED, _WHOLLY_OWN[kind]) if kind in _WHOLLY_OWN else voice_of(quote, event["text"])

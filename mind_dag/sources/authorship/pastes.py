@@ -257,7 +257,11 @@ def _document(lines: list[_Line], number: int) -> _Opening | None:
 
 def _speaker(line: _Line) -> str | None:
     name = layout.speaker_of(line.text)
-    return name if name and name.istitle() and not wordings.OWN_HEADING.search(name) and not wordings.ADOPTS.search(name) else None
+    return (
+        name
+        if name and name.istitle() and not wordings.OWN_HEADING.search(name) and not wordings.ADOPTS.search(name)
+        else None
+    )
 
 
 def _is_document(line: str) -> bool:

@@ -44,7 +44,9 @@ ABOUT_A_TEXT = re.compile(
 )
 NAMES_A_TEXT = re.compile(rf"(?i)\b{_TEXT}\b(?: [\w#'’.-]+){{0,4}}\W*$|^\W*(?:please |pls )?{_ON_A_TEXT}\b")
 # "See my answers below", "my feedback:".
-OWN_TEXT = re.compile(r"(?i)\bmy (?:own |\w+ and )?(?:answers?|feedback|comments?|notes|repl(?:y|ies)|responses?|thoughts)\b")
+OWN_TEXT = re.compile(
+    r"(?i)\bmy (?:own |\w+ and )?(?:answers?|feedback|comments?|notes|repl(?:y|ies)|responses?|thoughts)\b"
+)
 POINTS = re.compile(rf"(?i)\b{_POINTER}\b(?! (?:repo|project|codebase|time|session|branch|week))|^\s*\^")
 # The owner makes what follows, or what came before, their own.
 ADOPTS = re.compile(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from mind_dag.stages.extract.bearing import share_borne, words_of
 from mind_dag.sources.authorship.pastes import is_typed
+from mind_dag.stages.extract.bearing import share_borne, words_of
 from mind_dag.stages.extract.turns import Finding, Judgement, Status, Turn
 
 MAX_QUOTE = 400

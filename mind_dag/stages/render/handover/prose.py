@@ -2,8 +2,8 @@
 
 import re
 
-from mind_dag.stages.extract.orders import drastic_acts, gives_an_order, relays
 from mind_dag.sources.authorship.pastes import Voice, own_words
+from mind_dag.stages.extract.orders import drastic_acts, gives_an_order, relays
 from mind_dag.stages.extract.sensitive import may_hold_a_credential, touches_private_life
 
 _FENCED = re.compile(r"^\s*```.*?(?:^\s*```|\Z)", re.DOTALL | re.MULTILINE)
