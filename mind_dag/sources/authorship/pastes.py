@@ -215,7 +215,7 @@ def _handed_over(lines: list[_Line], number: int, enclosed: list[Stretch]) -> _O
         return _lead_in(words, following[0].start)
     is_casual = not words.endswith((".", "!", "。", ",")) and not wordings.OWN_HEADING.search(words)
     is_titled = is_casual and not _adopts(words) and _is_polished(lines[number + 1 :])
-    points = wordings.POINTS.search(words) and not _adopts(words)
+    points = wordings.POINTS.search(" ".join(words.split()[-3:])) and not _adopts(words)
     if not number and len(words) <= _SHORT and (is_titled or points):
         return _Opening(following[0].start, Voice.UNSURE, "it reads like a text that the line above hands over")
     return None
