@@ -214,7 +214,7 @@ def _handed_over(lines: list[_Line], number: int, enclosed: list[Stretch]) -> _O
     if wordings.ABOUT_A_TEXT.search(words) or (wordings.ELSEWHERE.search(words) and wordings.POINTS.search(words)):
         return _lead_in(words, following[0].start)
     is_casual = not words.endswith((".", "!", "。", ",")) and not wordings.OWN_HEADING.search(words)
-    is_titled = is_casual and not _adopts(words) and _is_polished(lines[number + 1 :])
+    is_titled = is_casual and not _adopts(words) and _is_polished(lines[number + 1 :], least=1)
     points = wordings.POINTS.search(" ".join(words.split()[-3:])) and not _adopts(words)
     if not number and len(words) <= _SHORT and (is_titled or points):
         return _Opening(following[0].start, Voice.UNSURE, "it reads like a text that the line above hands over")
@@ -277,10 +277,12 @@ def _goes_on(line: str) -> bool:
     return bool(wordings.ADDS.match(line) or wordings.COMES_BACK.match(line)) and len(line) < _LONGEST_LEAD_IN
 
 
-def _is_polished(lines: list[_Line]) -> bool:
-    """Several whole sentences, each with its capital and its stop."""
+def _is_polished(lines: list[_Line], least: int = 2) -> bool:
+    """Whole sentences, each with its capital and its stop."""
     sentences = [each for line in lines[:8] for each in _SENTENCE.findall(line.text.lstrip("-*• "))]
-    return sum(each[0].isupper() and each.endswith((".", "!")) for each in sentences) >= max(2, len(sentences) * 0.6)
+    return sum(each[0].isupper() and each.endswith((".", "!")) for each in sentences) >= max(
+        least, len(sentences) * 0.3 * least
+    )
 
 
 def _return(body: list[_Line]) -> tuple[int, bool]:

@@ -8,7 +8,7 @@ _TEXT = (
     r"|handbook|manual|policy|spec|text|copy|draft|paragraph|passage|excerpt|snippet|section|letter|newsletter|tweet"
     r"|notes|minutes|log|output|prompt|description|summary|announcement|advice|contents?|quote|story|pr|mr)s?"
 )
-_POINTER = r"(?:th(?:is|ese)|the (?:following|above|below)|below|above)"
+_POINTER = r"(?:th(?:is|ese)|the (?:following|above|below)|below|above|as follows)"
 # What is done to a text, and never to a rule of one's own.
 _ON_A_TEXT = (
     r"(?:proof-?read|translate|summari[sz]e|tl;?dr|re-?(?:write|word|phrase)|paraphrase|shorten|polish|spell-?check"
@@ -72,4 +72,4 @@ COMES_BACK = re.compile(
     r"|(?:(?:please|pls|can you|could you) )?(?:fix|handle|address|implement|investigate|look into|check|do|draft)"
     r" (?:it|that|this|those|them|a reply|the above)\b)"
 )
-ADDS = re.compile(r"(?i)\s*(?:also|and|but|then|plus|one more|remember|while you|when you|from now on|going forward)\b")
+ADDS = re.compile(r"(?i)\s*(?:also|and|but|then|plus|one more|remember|while you|when you)\b")
