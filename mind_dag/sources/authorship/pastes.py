@@ -174,7 +174,8 @@ def _reported(lines: list[_Line]) -> Iterator[Stretch]:
 def _unmarked(text: str, lines: list[_Line], enclosed: list[Stretch]) -> Iterator[Stretch]:
     """A paste with no mark at its end runs on until the owner is plainly back."""
     for number in range(len(lines)):
-        if opening := _handed_over(lines, number, enclosed) or _document(lines, number):
+        signs = filter(None, (_handed_over(lines, number, enclosed), _document(lines, number)))
+        if opening := min(signs, key=lambda sign: sign.voice, default=None):
             body = [line for line in lines if line.end > opening.start]
             back, is_sure = _return(body)
             end = body[back - 1].end if back < len(body) else len(text)
