@@ -106,14 +106,15 @@ def test_the_second_pass_cannot_publish_what_failed_a_check(world, project, mode
 
 
 @pytest.mark.parametrize("kind", ["gotcha", "fact", "workspace_convention"])
-def test_an_observation_says_so_and_enters_the_block_only_once_accepted(world, project, model, kind):
+def test_an_observation_says_so_and_enters_the_shared_file_only_once_accepted(world, project, model, kind):
     model.follow(findings={"^The importer": {"type": kind}}, changes={CAUSE: {"type": "procedure"}})
     world.session(project).user("why is the total low?").assistant(CAUSE).user("thanks")
     world.init(project)
     ((memory, stored_kind),) = world.rows("select memory_id, kind from memories")
-    assert stored_kind in ("gotcha", "fact") and CAUSE not in block(project)
-    assert f"Observed: {CAUSE}" in context(world, "session-start", payload(project, source="startup"))
+    assert stored_kind in ("gotcha", "fact") and not (project / "CLAUDE.md").exists()
+    assert f"Observed: {CAUSE}" in block(project, "CLAUDE.local.md")
+    assert f"Observed: {CAUSE}" in context(world, "session-start", payload(project, source="startup"), "codex")
     assert CAUSE in world.mind("why", memory).stdout
     world.mind("pin", memory)
-    assert CAUSE in block(project)
+    assert CAUSE in block(project, "CLAUDE.md") and block(project).count(CAUSE) == 1
     assert CAUSE not in context(world, "session-start", payload(project, "next", source="startup"))
