@@ -147,9 +147,12 @@ def _positions(numbers: object, count: int) -> list[int]:
 def rows_for(request: Request, changes: list[Change], version: str) -> list[ReplyRow]:
     """A finding that the reply passes over is held. A line that it passes over stays as it is."""
     left, made = dict(enumerate(request.shown)), []
+    opposing: list[Line] = []
     for change in changes:
         if parts := [line for n in _positions(change.get("of"), len(request.shown)) for line in left.pop(n, ())]:
             causes = [line for n in _positions(change.get("by"), len(request.shown)) for line in request.shown[n]]
+            if change.get("state") == "reversed" and not all(part.observed for part in parts):
+                opposing += causes if all(cause.observed for cause in causes) else []
             folders = dict.fromkeys(part.folder for part in parts)
             if len(folders.keys() - {None}) < 2:
                 made.append(_changed(parts, change, causes, version))
@@ -163,6 +166,11 @@ def rows_for(request: Request, changes: list[Change], version: str) -> list[Repl
             made = [*(each for each in made if each != host), replace(host, grounds=_grounds([host, line]))]
         else:
             made.append(line if line.state == "reversed" else replace(line, state="hold"))
+    # An observation that goes against the owner's line cannot reverse it, and is not told beside it either.
+    made += [line for lines in left.values() for line in lines if line.version == version and line in opposing]
+    for number, line in enumerate(made):
+        if line.observed and line.state != "reversed" and any(_overlap(line, each) for each in opposing):
+            made[number] = replace(line, state="hold")
     # Later than every line that is stored, even if the clock has been put back.
     at = max([datetime.now(UTC), *(line.at + datetime.resolution for line in request.current)])
     rows = []
