@@ -117,6 +117,8 @@ def why(shown_id: str) -> None:
         say(f"Trigger: {described(trigger)}")
     evidence = evidence_for(run.store.snapshot(), memory["memory_id"])
     say("\n" + "\n".join(_cited(said.event, said.quote) for said in evidence))
+    if (turn := find_words(run.store.snapshot(), shown_id)) and turn[0]["event_id"] == shown_id:
+        say(f"\nThe whole turn\n{_cited(*turn)}")
     for verdict in run.verdicts:
         if {quote.event_id for quote in verdict.said} & {said.event["event_id"] for said in evidence}:
             say(f"  {verdict.action} on {verdict.at.astimezone():%Y-%m-%d %H:%M}: {verdict.text}")
