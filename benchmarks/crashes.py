@@ -41,7 +41,7 @@ class Part:
 
     def __init__(self, world: World, remote: Any, scenario: str, seconds: float) -> None:
         self.world, self.remote, self.scenario = world, remote, scenario
-        self.deadline, self.failures = time.monotonic() + seconds, 0
+        self.seconds, self.failures = seconds, 0
 
     def fail(self) -> None:
         self.failures += 1
@@ -53,7 +53,8 @@ class Part:
 
     def each(self, trial: Callable[[Any], object], cases: Iterable[Any]) -> Iterator[bool]:
         """Whether each case struck. One that fails is noted, and the rest go on."""
-        for case in itertools.takewhile(lambda _: time.monotonic() < self.deadline, cases):
+        deadline = time.monotonic() + self.seconds
+        for case in itertools.takewhile(lambda _: time.monotonic() < deadline, cases):
             try:
                 yield bool(trial(case))
             except Exception:
@@ -134,7 +135,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; or PART:SCENARIO")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--seconds", type=float, default=math.inf, help="start no trial after so long in one part")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="start no trial so long after a part's first")
     options = parser.parse_args()
     known = [(name, scenario) for name, (_, scenarios) in PARTS.items() for scenario in scenarios]
     chosen = []
