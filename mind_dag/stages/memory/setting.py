@@ -7,7 +7,7 @@ from datetime import datetime
 
 import polars as pl
 
-from mind_dag.stages.extract.grounding import is_owners
+from mind_dag.sources.authorship.events import is_owners
 from mind_dag.stages.extract.orders import gives_an_order, relays
 from mind_dag.stages.timeline.cited import cited_events
 from mind_dag.store import Snapshot

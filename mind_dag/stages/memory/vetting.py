@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from enum import Enum
 
+from mind_dag.sources.authorship.events import is_owners
 from mind_dag.stages.extract.bearing import foreign_clauses, share_borne, words_of
-from mind_dag.stages.extract.grounding import is_owners
 from mind_dag.stages.extract.orders import clauses_of, drastic_acts, gives_an_order
 from mind_dag.stages.kinds import OBSERVED
 from mind_dag.stages.memory.setting import Setting
@@ -42,7 +42,7 @@ def vetted(
     if not lines:
         return statements
     setting = Setting(snapshot, {each.event_id for own in lines.values() for each in own}, shards)
-    fates = {}
+    fates: dict[int, Fate] = {}
     for (text, _, _, by_model), own in lines.items():
         cited = [setting.events[each.event_id] for each in own]
         if any(each.origin == "user" for each in own):
