@@ -125,7 +125,9 @@ def merge() -> None:
 
     if not (checkout := checkout_of(os.getcwd())):
         raise MindError(f"{os.getcwd()} is not in a git repository")
-    home, faults, merged = new_run().home, [], []
+    run = new_run()
+    run.store.refuse_newer()
+    home, faults, merged = run.home, [], []
     for name in dict.fromkeys(git(checkout, "diff", "--name-only", "--diff-filter=U", "-z").split("\0")):
         try:
             if os.path.basename(name) in INSTRUCTION_NAMES and merge_block(home, checkout, name):

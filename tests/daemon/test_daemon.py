@@ -165,6 +165,8 @@ def test_projects_sources_and_settings_are_picked_up_and_a_bad_config_is_survive
     world.init(project)
     append(project / NOTES, "\ndecided: use Redis because it is quick\n")
     reaches_block(project, "Redis")
+    world.session(project).user("Always use pnpm, never npm.")
+    reaches_block(project, "pnpm")
     write(project / ".mind" / "config.toml", "[context]\ntargets = ['AGENTS.md']\n")
     wait_until(lambda: (project / "AGENTS.md").exists())
 

@@ -66,7 +66,7 @@ def test_work_that_teaches_nothing_changes_only_the_private_file(world, shop):
     assert is_clean(shop)
     assert "invoice.py" in private(shop) and TABS not in private(shop)
     assert markers.read_block(shared(shop).encode()) == f"## Working Rules (from the user)\n- {TABS}"
-    assert not opening(shop).strip()
+    assert TABS not in opening(shop) and "Fix the invoice footer" in opening(shop)
 
 
 def test_an_old_branch_and_a_worktree_are_left_alone_and_told_what_they_lack_or_have_wrong(world, shop, monkeypatch):

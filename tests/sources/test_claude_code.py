@@ -228,3 +228,13 @@ def test_secrets_reach_no_file(world, project):
     stored = "".join(repr(pl.read_parquet(f).rows() if f.suffix == ".parquet" else f.read_bytes()) for f in files)
     assert "use [REDACTED]" in stored
     assert key[:16] not in stored
+
+
+@pytest.mark.parametrize("link", [{}, {"parentUuid": None}])
+def test_records_that_name_no_parent_are_no_rewinds(world, project, link):
+    session = world.session(project)
+    for number, word in enumerate(("one", "two", "three")):
+        record = {"type": "user", "uuid": word, "cwd": str(project), "timestamp": f"2026-03-02T09:0{number}:00Z"}
+        session.raw(record | link | {"message": {"content": word}})
+    world.init(project)
+    assert world.typed() == ["one", "two", "three"]

@@ -18,6 +18,7 @@ class Branches:
         self._latest = _LATEST if self._partial else _START
         self._turn_of = dict.fromkeys(tail or (), self._latest)
         self._next: dict[int, list[int]] = {}
+        self._linked = self._partial
         self._meta: set[str] = set()
         self.turn_at: dict[int, int] = {}
         # Each rewound turn, with the line of the prompt that took its place.
@@ -32,7 +33,7 @@ class Branches:
         if record.uuid in self._turn_of:
             return
         turn = self._follows(record, is_prompt)
-        if is_prompt:
+        if is_prompt and turn != line:  # records that share a line are one turn
             self.in_doubt |= turn == _EARLIER
             replaced = self._next.pop(turn, [])
             while replaced:
@@ -46,7 +47,9 @@ class Branches:
 
     def _follows(self, record: Record, is_prompt: bool) -> int:
         parent = record.parent_uuid
-        if parent is None and is_prompt:  # the first prompt, or what it was edited to
+        self._linked |= bool(parent)
+        # The first prompt, or what it was edited to. In a file whose records name no parents, that cannot be told.
+        if parent is None and is_prompt and (self._linked or self._latest == _START):
             return _EARLIER if self._partial else _START
         # Compaction starts a new chain, and a shell escape may hang from a caveat that was written long before.
         if not parent or (parent in self._meta and not is_prompt):

@@ -46,7 +46,7 @@ def vetted(
     for (text, _, _, by_model), own in lines.items():
         cited = [setting.events[each.event_id] for each in own]
         if any(each.origin == "user" for each in own):
-            fate = _of_the_owners(text, cited, setting)
+            fate = _of_the_owners(_without_folder(text, own[0].folder), cited, setting)
         else:
             fate = _of_an_observation(text, cited, setting) if by_model else _of_a_trap(text, cited, setting)
         fates.update((id(each), fate) for each in own)
@@ -55,6 +55,11 @@ def vetted(
         for each in statements
         if fates.get(id(each)) != Fate.DROP
     ]
+
+
+def _without_folder(text: str, folder: str | None) -> str:
+    """The owner may have said only "here"; the folder's name is then our addition."""
+    return text.replace(f"{folder}/", "") if folder else text
 
 
 def _echoes(clause: str, orders: list[str], own: frozenset[str]) -> bool:
