@@ -216,7 +216,7 @@ STEPS: tuple[Step, ...] = (
         builders=(Builder("render.block:build_blocks", "documents"),),
         settings=lambda run: (run.look(project_setups), global_gotchas(run), run.today, run.zone),
         sources=("projects", "instructions", "settings"),
-        version=5,
+        version=6,
     ),
     Task(
         "instruction_files",

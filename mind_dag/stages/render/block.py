@@ -44,9 +44,12 @@ def render_pair(facts: Facts, setup: ProjectSetup, gotchas: list[Gotcha], today:
     most = limits.max_rules, limits.max_procedures, limits.max_facts, limits.max_decisions, limits.max_gotchas
     public = without_remarks(facts)
     said = {section: sections.memory_lines(public, section) for section in block_text.LASTING}
+    committed = sections.committed_decisions(public)
+    said[Section.DECISIONS] = sections.in_turns(committed, said[Section.DECISIONS])
     lasting = _fitted({section: said[section][:count] for section, count in zip(said, most, strict=True)}, [])
     pinned = {block_text.key_of(sections.rule_line(memory)) for memory in facts.memories if memory["pinned"]}
-    rest = block_text.without(_content(facts, setup, gotchas, today), block_text.keys_in(said))
+    in_shared = block_text.keys_in(said) | set(map(block_text.key_of, committed.values()))
+    rest = block_text.without(_content(facts, setup, gotchas, today), in_shared)
     rest[Section.OBSERVED] = sections.observed_lines(facts)[:_MAX_OBSERVED]
     return (
         block_text.text_of_lines(block_text.in_stable_order(lasting, pinned)),

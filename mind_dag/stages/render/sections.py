@@ -54,7 +54,9 @@ def tells(line: str, entity: EntityRow) -> bool:
     if entity["type"] in ("issue", "next"):
         stated = _stated(entity, " — ") if entity["type"] == "issue" else in_full(entity["title"])
         return line.startswith(f"⚠ {stated} — ")
-    return line == (_decided(entity) if entity["type"] == "decision" else _stated(entity, " → "))
+    if entity["type"] == "decision":
+        return line in (_decided(entity), _stated(entity, " — why: "))
+    return line == _stated(entity, " → ")
 
 
 def _decided(decision: EntityRow) -> str:
@@ -137,6 +139,12 @@ def project_state(facts: Facts, setup: ProjectSetup) -> Iterator[str]:
 def recent_decisions(facts: Facts) -> Iterator[str]:
     for decision in _newest_first(entity for entity in facts.entities if entity["type"] == "decision"):
         yield _decided(decision)
+
+
+def committed_decisions(facts: Facts) -> dict[str, str]:
+    """Those in the owner's commit messages, which no file holds: each undated line, with its dated one."""
+    decisions = (entity for entity in facts.entities if entity["type"] == "decision" and entity["source"] == "git")
+    return {_stated(decision, " — why: "): _decided(decision) for decision in _newest_first(decisions)}
 
 
 def open_loops(facts: Facts, setup: ProjectSetup, today: date) -> Iterator[str]:
