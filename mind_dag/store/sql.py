@@ -10,6 +10,7 @@ from mind_dag.store.schemas import SHARD, SQL_TYPES, TABLES, Table
 from mind_dag.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    import duckdb
     import polars as pl
 
 # DuckDB types that Polars has no equal for, and what they are handed over as.
@@ -34,21 +35,33 @@ def view_statements(snapshot: Snapshot) -> list[str]:
     return [_view(snapshot, table) for table in TABLES.values() if table.public]
 
 
+def connect(snapshot: Snapshot, *, frames: bool = False) -> duckdb.DuckDBPyConnection:
+    """With `frames`, a query may name the caller's data frames and files. Otherwise it sees the store alone."""
+    import duckdb
+
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "python_enable_replacements": frames})
+    try:
+        connection.execute("SET TimeZone = 'UTC'")
+        connection.execute("SET enable_progress_bar = false")
+        connection.execute("\n".join(view_statements(snapshot)))
+        if not frames:
+            connection.execute(f"SET allowed_directories = [{_literal(snapshot.folder)}]")
+            connection.execute("SET enable_external_access = false")
+    except duckdb.Error as error:
+        connection.close()
+        raise MindError(str(error)) from error
+    return connection
+
+
 def run_sql(snapshot: Snapshot, query: str, parameters: Sequence[Any] = ()) -> pl.DataFrame:
     import duckdb
     import polars as pl
 
-    settings: dict[str, Any] = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
-    with duckdb.connect(config=settings) as connection:
+    with connect(snapshot) as connection:
         try:
             statements = connection.extract_statements(query)
             if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
                 raise MindError("the store is read-only: give one SELECT, DESCRIBE, SHOW or SUMMARIZE statement")
-            connection.execute("SET TimeZone = 'UTC'")
-            connection.execute("SET enable_progress_bar = false")
-            connection.execute("\n".join(view_statements(snapshot)))
-            connection.execute(f"SET allowed_directories = [{_literal(snapshot.folder)}]")
-            connection.execute("SET enable_external_access = false")
             # DuckDB wraps the query in another, where a closing semicolon cannot stand. It counts in bytes.
             text = query.encode()
             ends = [at for at, _ in duckdb.tokenize(query)[1:] if text[at : at + 1] == b";"]

@@ -1,16 +1,20 @@
 """Verdicts and settings from the workbench. Each reaches the blocks before it returns."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
+
+import polars as pl
 
 from mind_dag.core.errors import MindError
 from mind_dag.pipeline.running import index
 from mind_dag.settings.config import save_settings
-from mind_dag.settings.verdicts import Action, Quote, Verdict, add_verdicts, new_verdict
+from mind_dag.settings.verdicts import Action, Quote, Verdict, add_verdicts, new_verdict, read_verdicts
+from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.memory.review import Citation, require_memory, verdict_on
 from mind_dag.stages.run import Run
-from mind_dag.store.rows import ConflictRow, FacetRow, MemoryRow
+from mind_dag.store.rows import ConflictRow, FacetRow, MemoryRow, rows_of
 
 Keep = Literal["older", "newer", "both"]
 
@@ -34,6 +38,23 @@ def refresh(home: Path) -> list[Path]:
 def verdicts_by_quote(run: Run) -> dict[Quote, Verdict]:
     """The latest verdict on each quote."""
     return {quote: verdict for verdict in run.verdicts if verdict.action in _ON_WORDS for quote in verdict.quotes}
+
+
+def verdicts_by_memory(run: Run) -> dict[str, Verdict]:
+    """The latest on each. A user-level copy shares its quotes with rules of projects, but not its verdicts."""
+    by_quote: defaultdict[Quote, list[Verdict]] = defaultdict(list)
+    for verdict in run.verdicts:
+        for quote in verdict.quotes if verdict.action in _ON_WORDS else ():
+            by_quote[quote].append(verdict)
+    judged = pl.col("event_id").is_in([quote.event_id for quote in by_quote])
+    evidence = run.store.snapshot().read("evidence", columns=["memory_id", "event_id", "quote"], where=judged)
+    passed = [
+        (memory_id, verdict)
+        for memory_id, event_id, quote in evidence.iter_rows()
+        for verdict in by_quote.get(Quote(event_id, quote), ())
+        if (verdict.project is None if memory_id.startswith(PROMOTED) else not verdict.memory_id.startswith(PROMOTED))
+    ]
+    return dict(sorted(passed, key=lambda pair: pair[1].at))
 
 
 def latest_verdict(verdicts: dict[Quote, Verdict], cited: Iterable[Citation]) -> Verdict | None:
@@ -64,6 +85,28 @@ def decide_facet(
     quotes = [Quote(facet["event_id"], facet["quote"])]
     verdict = new_verdict(action, text, kind=facet["facet_type"], quotes=quotes, project=facet["project"], via=_VIA)
     return record(home, [verdict])
+
+
+def decide(home: Path, shown_id: str, action: str, text: str | None = None) -> list[Path]:
+    """On a memory, or on a facet by its whole id."""
+    if action not in _ON_WORDS:
+        raise MindError(f"unknown verdict {action!r}; choose from {', '.join(_ON_WORDS)}")
+    if (action == "edit") != (text is not None):
+        raise MindError("give a text with `edit`, and with no other verdict")
+    snapshot, named = quick_run(home).store.snapshot(), pl.col("facet_id") == shown_id
+    near_misses = snapshot.read("facets", where=named).join(
+        snapshot.read("evidence", columns=["facet_id"], where=named), on="facet_id", how="anti"
+    )
+    for facet in rows_of(near_misses, FacetRow):
+        return decide_facet(home, facet, None, cast(Action, action), text)
+    return decide_memory(home, shown_id, cast(Action, action), text)
+
+
+def take_back(home: Path, verdict_ids: Collection[str]) -> list[Path]:
+    """One that is taken back already is left alone, so a double click does no more than a single one."""
+    if unknown := set(verdict_ids) - {verdict.id for verdict in read_verdicts(home)[0]}:
+        raise MindError(f"no verdict has the id {min(unknown)}")
+    return undo(home, *(verdict for verdict in quick_run(home).verdicts if verdict.id in verdict_ids))
 
 
 def undo(home: Path, *verdicts: Verdict) -> list[Path]:

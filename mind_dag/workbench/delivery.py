@@ -1,5 +1,7 @@
 """What reaches an agent and why, and what does not and why."""
 
+import os
+from collections import defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -10,12 +12,15 @@ from mind_dag.core.plurals import counted
 from mind_dag.stages.kinds import PERSONAL_KINDS
 from mind_dag.stages.memory.reasons import NoteKind
 from mind_dag.stages.memory.review import in_scope
+from mind_dag.stages.render.block_text import key_of, keys_in
 from mind_dag.stages.render.headings import Section, section_lines
 from mind_dag.stages.render.inert import code, in_full
 from mind_dag.stages.render.sections import rule_line
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
 from mind_dag.store.rows import ConflictRow, DocumentRow, EntityRow, HabitRow, MemoryRow, rows_of
+from mind_dag.store.schemas import SHARD, polars_schema
+from mind_dag.workbench.deciding import verdicts_by_memory
 
 _SOURCES = {
     Section.SESSION: "your last session",
@@ -128,3 +133,27 @@ def is_about_user(memory: MemoryRow) -> bool:
 def conflicts(snapshot: Snapshot, project: str | None) -> list[ConflictRow]:
     doubts = snapshot.read("conflicts", where=pl.col("relation") != "alike").sort("relation", "newer_id", "older_id")
     return [doubt for doubt in rows_of(doubts, ConflictRow) if project is None or doubt["project"] in (project, None)]
+
+
+def memory_frame(run: Run, project: str | None) -> pl.DataFrame:
+    """`memories`, best first, with the files that tell each, or why none does, and the verdict on it."""
+    snapshot, verdicts = run.store.snapshot(), verdicts_by_memory(run)
+    files: defaultdict[tuple[str | None, str], list[str]] = defaultdict(list)
+    for block in blocks(snapshot, project):
+        for key in keys_in(section_lines(block["content"])):
+            files[block["project"], key].append(os.path.relpath(block["path"], block["project"]))
+    rows = []
+    for each in deliveries(run, project):
+        memory, verdict = each.memory, verdicts.get(each.memory["memory_id"])
+        told_in = [] if each.left_out else files[memory["project"], key_of(rule_line(memory))]
+        rows.append(
+            {
+                **memory,
+                "told_in": ", ".join(told_in) or None,
+                "left_out": each.left_out and str(each.left_out),
+                "verdict": verdict and verdict.action,
+                "verdict_id": verdict and verdict.id,
+            }
+        )
+    added = dict.fromkeys(("told_in", "left_out", "verdict", "verdict_id"), pl.String())
+    return pl.DataFrame(rows, {**polars_schema("memories"), **added}).drop(SHARD)

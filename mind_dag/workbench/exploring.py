@@ -19,11 +19,13 @@ def name_of(project: str | None) -> str:
 
 
 def projects(run: Run) -> dict[str, str]:
-    """Paths by the name to show: the registered ones first, and the latest worked on first."""
+    """Paths by name: the one to open on, the registered ones, then the others, the latest worked on first."""
     sessions = run.store.snapshot().read("sessions", columns=["project", "ended_at"]).drop_nulls()
     latest = sessions.sort("ended_at", descending=True)["project"].unique(maintain_order=True)
     registered = dict.fromkeys(project.path for project in run.registry.projects)
     paths = sorted(dict.fromkeys([*latest, *registered]), key=lambda path: path not in registered)
+    opening = opening_project(run, paths)
+    paths.sort(key=lambda path: path != opening)
     namesakes = Counter(map(name_of, paths))
     # One name is marimo's own, for no choice.
     return {path if namesakes[name_of(path)] > 1 or name_of(path) == "--" else name_of(path): path for path in paths}

@@ -1,0 +1,53 @@
+"""The notebooks' interface. Each method is one call into a module, and reads the latest commit."""
+
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from mind_dag.core.home import mind_home
+from mind_dag.stages.run import Run
+from mind_dag.store.sql import connect
+from mind_dag.workbench import conversations, deciding, delivery, exploring
+
+
+class Workbench:
+    """The store in `home`: by default `MIND_HOME`, or `~/.mind`. A `project` is a path, and None is all of them."""
+
+    def __init__(self, home: Path | str | None = None) -> None:
+        self.home = mind_home(home)
+
+    def _run(self) -> Run:
+        return deciding.quick_run(self.home)
+
+    def connect(self) -> duckdb.DuckDBPyConnection:
+        """The tables as they are now, for `mo.sql(query, engine=...)`. Connect again to see a later commit."""
+        return connect(self._run().store.snapshot(), frames=True)
+
+    def projects(self) -> dict[str, str]:
+        """Paths by name. The first is the one to open on: the one that we are in, or the latest that has rules."""
+        return exploring.projects(self._run())
+
+    def memories(self, project: str | None = None) -> pl.DataFrame:
+        """Its memories and the user's own, best first, with `told_in`, `left_out`, `verdict`, `verdict_id`."""
+        return delivery.memory_frame(self._run(), project)
+
+    def evidence(self, *memory_ids: str) -> pl.DataFrame:
+        """Newest first: `memory_id`, `quote`, and the columns of the event that it is in."""
+        return conversations.evidence(self._run().store.snapshot(), list(memory_ids))
+
+    def conversation(self, id: str, turns: int = 3) -> pl.DataFrame:
+        """The events on either side of an event, memory, facet or entity. `chosen` marks its own."""
+        return conversations.conversation(self._run().store.snapshot(), id, turns)
+
+    def search(self, query: str, project: str | None = None, kind: str | None = None, limit: int = 50) -> pl.DataFrame:
+        """The hits of `Mind.search`, as a frame."""
+        return conversations.hits(self.home, query, project, kind, limit)
+
+    def decide(self, id: str, action: str, text: str | None = None) -> list[Path]:
+        """Accept, forget, pin, unpin or edit a memory or a facet. Gives the projects' files that changed."""
+        return deciding.decide(self.home, id, action, text)
+
+    def undo(self, *verdict_ids: str) -> list[Path]:
+        """Take verdicts back. Doing so twice changes nothing more."""
+        return deciding.take_back(self.home, verdict_ids)
