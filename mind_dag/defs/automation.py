@@ -7,8 +7,9 @@ from typing import Any
 import dagster as dg
 
 from mind_dag.defs.assets import assets_of
+from mind_dag.defs.checks import evaluations
 from mind_dag.defs.metadata import metadata_of
-from mind_dag.defs.resource import MindStore
+from mind_dag.defs.resource import MindStore, discreetly
 from mind_dag.pipeline.freshness import changed_sources
 from mind_dag.pipeline.journal import Entry, runs_since
 from mind_dag.pipeline.steps import STEPS
@@ -54,13 +55,17 @@ follow_sources = dg.AutomationConditionSensorDefinition(
 
 @dg.sensor(minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
 def runs_elsewhere(context: dg.SensorEvaluationContext, store: MindStore) -> dg.SensorResult:
-    """Adds what the CLI and the daemon did to each asset's history."""
+    """Adds what the CLI and the daemon did to each asset's history, and checks what they made."""
     run = store.new_run()
     entries = runs_since(run.home, datetime.fromisoformat(context.cursor) if context.cursor else None)
     newest, events = {entry.stage: entry for entry in entries}, list[dg.AssetMaterialization]()
     for entry in entries[-_MAX_REPORTED:]:
         events += _materializations(entry, run.store.snapshot() if entry is newest[entry.stage] else None)
-    return dg.SensorResult(asset_events=events, cursor=entries[-1].at.isoformat() if entries else context.cursor)
+    made = {asset: table for name in newest if name in _STAGES for asset, table in assets_of(_STAGES[name]).items()}
+    # Dagster shows a check only if it came after the materialization.
+    checked = discreetly(lambda: evaluations(run, made))
+    cursor = entries[-1].at.isoformat() if entries else context.cursor
+    return dg.SensorResult(asset_events=[*events, *checked], cursor=cursor)
 
 
 def _materializations(entry: Entry, snapshot: Snapshot | None) -> Iterator[dg.AssetMaterialization]:

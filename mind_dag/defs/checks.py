@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import dagster as dg
+import polars as pl
 from msgspec.structs import replace
 
 from mind_dag.core.bundled import data_path
 from mind_dag.defs.resource import MindStore, discreetly
 from mind_dag.pipeline import checks
 from mind_dag.publish.gate import GUARDED_TABLES
+from mind_dag.settings.config import Extract
 from mind_dag.stages.extract.direct import judge_records, read_turns
+from mind_dag.stages.extract.grounding import GIVEN
 from mind_dag.stages.extract.scoring import evaluate
+from mind_dag.stages.memory.promotion import PROMOTED
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
 
 _LEAST_PRECISION = 0.7
-_FEWEST_PUBLISHED = 10
+_PUBLISHED_UNASKED = (pl.col("status") == "active") & (pl.col("backend") != GIVEN)
 
 
 @dataclass(frozen=True)
@@ -58,25 +62,54 @@ def checks_of(asset: str, table: str | None) -> Iterator[Check]:
     yield from (check for check in _PARTICULAR if check.asset == asset)
 
 
-@dg.asset_check(asset="facets")
+# After `memories`, which is where a verdict takes effect.
+@dg.asset_check(asset="facets", additional_deps=["memories"])
 def extraction_quality(store: MindStore) -> dg.AssetCheckResult:
     """With your settings the local judge is precise on the bundled set, and you keep most of what it publishes."""
     return discreetly(lambda: _quality(store.new_run()))
 
 
+def evaluations(run: Run, assets: dict[str, str | None]) -> list[dg.AssetCheckEvaluation]:
+    """The checks of assets that were made outside Dagster, each given with its table."""
+    snapshot = run.store.snapshot()
+    made = [(check.spec, check.result(snapshot)) for pair in assets.items() for check in checks_of(*pair)]
+    if assets.keys() & {"facets", "memories"}:
+        made += [(spec, _quality(run)) for spec in extraction_quality.check_specs]
+    return [
+        dg.AssetCheckEvaluation(
+            spec.asset_key,
+            spec.name,
+            result.passed,
+            result.metadata,
+            severity=result.severity,
+            description=result.description,
+            blocking=spec.blocking,
+        )
+        for spec, result in made
+    ]
+
+
+@lru_cache(1)
+def _bundled_scores(settings: Extract) -> dict[str, float]:
+    records = list(read_turns(data_path("eval", "turns.jsonl"), lambda warning: None))
+    judged = judge_records(records, replace(settings, backend="local"), None, lambda warning: None)
+    return dict(evaluate(records, judged)["published"])
+
+
 def _quality(run: Run) -> dg.AssetCheckResult:
-    records = list(read_turns(data_path("eval", "turns.jsonl"), run.reporter.warn))
-    judged = judge_records(records, replace(run.config.extract, backend="local"), None, run.reporter.warn)
-    published = evaluate(records, judged)["published"]
-    facets = run.store.snapshot().read("facets", columns=["event_id", "status"])
-    unasked = set(facets.filter(status="active")["event_id"])
-    rejected = {quote.event_id for v in run.verdicts if v.action == "forget" for quote in v.said} & unasked
-    kept = 1 - len(rejected) / max(len(unasked), 1)
+    bundled, snapshot = _bundled_scores(run.config.extract), run.store.snapshot()
+    unasked = snapshot.read("facets", columns=["facet_id"], where=_PUBLISHED_UNASKED).unique()
+    # The memory's status is what all the verdicts on it come to. Rejecting a user-level copy leaves the rule in force.
+    forgotten = (pl.col("status") == "forgotten") & ~pl.col("memory_id").str.starts_with(PROMOTED)
+    behind = snapshot.read("evidence", columns=["memory_id", "facet_id"]).join(
+        snapshot.read("memories", columns=["memory_id"], where=forgotten), on="memory_id"
+    )
+    rejected = unasked.join(behind, on="facet_id", how="semi").height
+    kept = (unasked.height - rejected) / unasked.height if unasked.height else 1.0
     return dg.AssetCheckResult(
-        passed=published["precision"] >= _LEAST_PRECISION
-        and (len(unasked) < _FEWEST_PUBLISHED or kept >= _LEAST_PRECISION),
+        passed=min(bundled["precision"], kept) >= _LEAST_PRECISION,
         severity=dg.AssetCheckSeverity.WARN,
-        description=f"Precision is {published['precision']:.0%} on the bundled set, and you rejected "
-        f"{len(rejected)} of the {len(unasked)} turns published unasked. `mind notebook quality` shows more.",
-        metadata={**{f"bundled {name}": value for name, value in published.items()}, "share you kept": round(kept, 3)},
+        description=f"Precision is {bundled['precision']:.0%} on the bundled set, and you rejected "
+        f"{rejected} of the {unasked.height} facets published unasked. `mind notebook quality` shows more.",
+        metadata={**{f"bundled {name}": value for name, value in bundled.items()}, "share you kept": round(kept, 3)},
     )
