@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mind_dag.core.bundled import shipped
 
-NOTEBOOKS = ("memory", "quality", "tuning")
+NOTEBOOKS = ("memory", "quality", "tuning", "explore")
 # The browser itself refuses to fetch from, or send to, any other host.
 _POLICY = (
     "default-src 'self' data: blob:; script-src 'self' 'unsafe-inline' 'unsafe-eval' blob:; "
