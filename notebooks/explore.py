@@ -21,7 +21,7 @@ def _(mo):
     # Explore your history
 
     Each answer is one query over all projects. To change one, or to ask your own, run
-    `mind notebook explore --edit`. `mind sql "show all tables"` lists the tables and their columns.
+    `mind notebook explore --edit`. The query `show all tables` lists the tables and their columns.
 
     ## Activity by day and agent
     """)
@@ -96,12 +96,12 @@ def _(mo):
 def _(db, mo):
     reworked = mo.sql(
         """
-        select parse_filename(project) as repository, coalesce(replace(file, project || '/', ''), file) as path,
+        select parse_filename(project) as repository, array_to_string(parse_path(file)[-3:], '/') as path,
             count(distinct thread_id) as conversations, count(*) as edits
         from actions
         where file is not null and outcome is distinct from 'refused' and not failed
             and regexp_matches(tool, 'edit|write|patch|replace', 'i')
-        group by project, path order by conversations desc, edits desc, path limit 100
+        group by project, file order by conversations desc, edits desc, path limit 100
         """,
         engine=db,
     )

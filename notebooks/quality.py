@@ -10,11 +10,12 @@ def _():
     import altair as alt
     import marimo as mo
     import polars as pl
+    from mind_dag import MindError
     from mind_dag.workbench import Workbench, marked
 
     bench = Workbench()
-    changed_files, set_changed_files = mo.state(None, allow_self_loops=True)
-    return alt, bench, changed_files, marked, mo, pl, set_changed_files
+    verdicts, set_verdicts = mo.state(0, allow_self_loops=True)
+    return MindError, alt, bench, marked, mo, pl, set_verdicts, verdicts
 
 
 @app.cell
@@ -25,8 +26,8 @@ def _(bench, mo):
 
 
 @app.cell
-def _(bench, changed_files, project):
-    changed_files()  # Each verdict opens the new commit, and every query below runs again.
+def _(bench, project, verdicts):
+    verdicts()  # Each verdict opens the new commit, and every query below runs again.
     db = bench.connect()
     db.execute("set variable chosen = ?", [project.value])
     _ = db.execute("create macro is_chosen(path) as getvariable('chosen') is null or path = getvariable('chosen')")
@@ -39,7 +40,8 @@ def _(mo):
     ## What you had to say again
 
     A *repeat* is a later conversation in which you said the same thing. Your history is replayed in order, to show
-    what memory held at each one. Before you installed mind-dag, that is what it would have held.
+    what memory held at each one. Before you installed mind-dag, that is what it would have held. A repeat that
+    the judge overlooked is not counted, so this flatters it.
     """)
     return
 
@@ -87,13 +89,13 @@ def _(alt, mo, replay):
 def _(mo, pl, replay):
     mo.stop(replay.is_empty())
     _by_line = replay.group_by("memory_id", "text").agg(
-        repeats=pl.len(), known_beforehand=(pl.col("memory_was") != "Missed").sum(), last_week=pl.col("week").max()
+        repeats=pl.len(), known_beforehand=(pl.col("memory_was") != "Missed").sum(), latest_week=pl.col("week").max()
     )
     mo.ui.table(
         _by_line.sort("repeats", "text", descending=[True, False]).drop("memory_id"),
         selection=None,
         page_size=5,
-        wrapped_columns=["text"],
+        column_widths={"text": 480},
         show_column_summaries=False,
         show_data_types=False,
     )
@@ -101,33 +103,38 @@ def _(mo, pl, replay):
 
 
 @app.cell
-def _(bench, marked, mo, set_changed_files):
+def _(MindError, bench, marked, mo, set_verdicts):
+    def decide(id, action):
+        try:
+            files = [f"{path.parent.name}/{path.name}" for path in bench.decide(id, action)]
+            mo.status.toast("Saved", marked(f"Updated {', '.join(files) or 'no project file'}.").text)
+        except MindError as error:
+            mo.status.toast("Something went wrong", marked(str(error)).text, kind="danger")
+        set_verdicts(lambda count: count + 1)
+
     def to_judge(rows, **actions):
-        """Each line beside its quote, with a button for each action. A cell must keep the result under a name."""
-
-        def button(row, label, action):
-            return mo.ui.button(label=label, on_click=lambda _: set_changed_files(bench.decide(row["id"], action)))
-
-        def draw(**buttons):
-            lines = [
-                mo.hstack(
-                    [
-                        marked(row["text"]).style(font_weight=500, flex="2 1 14rem"),
-                        marked(row["turn"], row["quote"], around=90).style(font_size="0.85rem", flex="3 1 16rem"),
-                        mo.hstack([buttons[row["id"] + label] for label in actions]),
-                    ],
-                    align="center",
-                    wrap=True,
-                    gap=1,
-                ).style(border_top="1px solid #8884", padding="0.6rem 0")
-                for row in rows.to_dicts()
-            ]
-            return mo.Html("".join(f"<article>{line.text}</article>" for line in lines))
-
+        """Each line beside its quote, with a button for each action. The cell must keep the buttons under a name."""
         buttons = mo.ui.dictionary(
-            {row["id"] + label: button(row, label, actions[label]) for row in rows.to_dicts() for label in actions}
+            {
+                id + label: mo.ui.button(label=label, on_click=lambda _, id=id, action=action: decide(id, action))
+                for id in rows["id"]
+                for label, action in actions.items()
+            }
         )
-        return buttons, draw(**buttons)
+        lines = [
+            mo.hstack(
+                [
+                    marked(row["text"]).style(font_weight="600", flex="2 1 12rem"),
+                    marked(row["turn"], row["quote"], around=90).style(font_size="0.9rem", flex="3 1 14rem"),
+                    *(buttons[row["id"] + label] for label in actions),
+                ],
+                align="center",
+                wrap=True,
+                gap=1,
+            ).style(border_top="1px solid #8884", padding="0.6rem 0")
+            for row in rows.to_dicts()
+        ]
+        return buttons, mo.Html("".join(f"<article>{line.text}</article>" for line in lines))
 
     return (to_judge,)
 
