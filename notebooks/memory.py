@@ -2,89 +2,465 @@
 
 import marimo
 
-app = marimo.App(width="medium", app_title="Memory · mind-dag", css_file="workbench.css")
+app = marimo.App(width="medium", app_title="Memory · mind-dag")
+
+with app.setup:
+    from functools import partial
+    from pathlib import Path
+
+    import marimo as mo
+    import polars as pl
+    from mind_dag import Mind, MindError
+    from mind_dag.workbench import Workbench, marked
+
+    bench = Workbench()
+
+
+@app.cell(hide_code=True)
+def _():
+    _pages = {f"/{name.lower()}/": name for name in ("Memory", "Quality", "Tuning", "Explore")}
+    _menu = mo.nav_menu(_pages) if mo.app_meta().mode == "run" else ""
+    mo.vstack(
+        [
+            mo.hstack([mo.md("# Memory"), _menu], align="center", wrap=True),
+            mo.md(
+                "What your agents are told, beside the words that it came from. A verdict updates their files at once."
+            ),
+        ]
+    )
+    return
 
 
 @app.cell
 def _():
-    import marimo as mo
-    from mind_dag.workbench.views import history, memory
-    from mind_dag.workbench.views.page import PageState, masthead, tabs
-
-    notes, redraw = mo.state({})
-    masthead("memory")
-    return PageState, history, memory, mo, notes, redraw, tabs
+    # The address holds the tab and the project, so that a reload keeps them.
+    _address = mo.query_params()
+    _tabs = ["Memories", "Conflicts", "Files", "Search", "SQL"]
+    _projects = {**bench.projects(), "All projects": None}
+    tab = mo.ui.tabs(
+        dict.fromkeys(_tabs, ""),
+        value=_address.get("tab") if _address.get("tab") in _tabs else _tabs[0],
+        on_change=lambda name: _address.set("tab", name),
+    )
+    project = mo.ui.dropdown(
+        _projects,
+        next((name for name, path in _projects.items() if (path or "all") == _address.get("project")), [*_projects][0]),
+        label="Project",
+        allow_select_none=False,
+        on_change=lambda path: _address.set("project", path or "all"),
+    )
+    _indexed = Mind(bench.home).sql("SELECT 1 FROM threads LIMIT 1").height or len(_projects) > 1
+    _advice = "**Nothing is indexed yet.** Run `mind init` in a project, or look around with `mind notebook --demo`."
+    mo.vstack(
+        [
+            mo.hstack([tab.style(max_width="85vw"), project], wrap=True),
+            *([] if _indexed else [mo.md(_advice).callout("info")]),
+        ]
+    )
+    return project, tab
 
 
 @app.cell
-def _(PageState, notes, redraw):
-    state = PageState(notes(), redraw)
-    state.settle()
-    return (state,)
+def _():
+    # A cell that calls `changes()` runs again after every change.
+    changes, changed = mo.state(0)
+    # Rewordings that are not saved yet, by memory id.
+    drafts = {}
+
+    def change(done, job, *arguments):
+        """Call one of the `bench` methods that write, and say how it went."""
+        try:
+            files = job(*arguments)
+            mo.status.toast(done, f"Files updated: {len(files)}." if files else "No file needed a change.")
+        except MindError as error:
+            mo.status.toast("That did not work", marked(str(error)).text, kind="danger")
+            files = None
+        changed(lambda count: count + 1)
+        return files is not None
+
+    def undo_button(*verdict_ids):
+        """A form sends the ids that it was drawn with, so a double click cannot reach the verdict before them."""
+        ids = mo.Html("").batch(ids=mo.ui.text(" ".join(filter(None, verdict_ids))))
+        return ids.form(
+            submit_button_label="Undo",
+            bordered=False,
+            on_change=lambda sent: change("Undone", bench.undo, *sent["ids"].split()),
+        )
+
+    return change, changed, changes, drafts, undo_button
+
+
+@app.function
+def small(*facts):
+    return marked(" · ".join(str(fact) for fact in facts if fact)).style(font_size="0.85rem", opacity=0.7)
+
+
+@app.function
+def card(*columns, above=()):
+    """Side by side, or one under the other in a narrow window."""
+    halves = [mo.vstack(column, gap=0.4).style(flex="1 1 20rem", min_width=0) for column in columns]
+    row = mo.Html("".join(half.text for half in halves)).style(display="flex", flex_wrap="wrap", gap="0.75rem 1.5rem")
+    return mo.vstack([*above, row]).style(border="1px solid #8884", border_radius="10px", padding="0.85rem 1rem")
+
+
+@app.function
+def turn(event, quote=None, around=240):
+    who = {"user": "you", "assistant": "the agent"}.get(event["role"], event["author"])
+    when = f"{event['ts'].astimezone():%Y-%m-%d %H:%M %Z}"
+    words = marked(event["text"], quote, around=around).style(
+        background="#8881",
+        border_radius="8px",
+        padding="0.5rem 0.75rem",
+        font_size="0.9rem",
+        max_height="20rem",
+        overflow="auto",
+    )
+    return mo.vstack([small(who, when, event["source"], Path(event["project"] or "").name), words], gap=0.2)
+
+
+@app.function
+def conversation(id, quote=None):
+    try:
+        events = bench.conversation(id, turns=3)
+    except MindError as error:
+        return marked(str(error)).callout("warn")
+    turns = [
+        turn(event, quote or event["text"][:240], 10_000) if event["chosen"] else turn(event, around=2000)
+        for event in events.iter_rows(named=True)
+    ]
+    own = events.filter("chosen").row(0, named=True)
+    return mo.vstack([*turns, small(own["event_id"], own["path"])])
+
+
+@app.function
+def evidence(quotes):
+    """The newest quote in its turn. Each one's conversation is fetched when it is opened."""
+    rows = quotes.to_dicts()
+    folds = {
+        f"Quote {len(rows) - number}, of {row['ts'].astimezone():%Y-%m-%d}": mo.lazy(
+            partial(conversation, row["event_id"], row["quote"])
+        )
+        for number, row in enumerate(rows)
+    }
+    if not rows:
+        return []
+    title, inside = (
+        ("The conversation around it", *folds.values())
+        if len(rows) == 1
+        else (f"The conversations around all {len(rows)} quotes", mo.accordion(folds))
+    )
+    return [turn(rows[0], rows[0]["quote"]), mo.accordion({f"<small>{title}</small>": inside})]
 
 
 @app.cell
-def _(history, memory, tabs):
-    tab = tabs("Told", "Left out", "Repeated", "Conflicts", "Calendar", "Search", "SQL")
-    project = memory.project_choice()
-    search = history.search_box()
-    sql = history.sql_box()
-    memory.top_bar(tab, project)
-    return project, search, sql, tab
+def _(changes, project, tab):
+    mo.stop(tab.value != "Memories")
+    changes()
+    memories = bench.memories(project.value)
+    _active = pl.col("status") == "active"
+    views = {
+        "Told": pl.col("told_in").is_not_null(),
+        "For review": (
+            (pl.col("status") == "candidate") | (_active & (pl.col("origin") == "observed") & ~pl.col("confirmed"))
+        )
+        & pl.col("omitted").is_null(),
+        "Left out": pl.col("told_in").is_null() & ~(_active & pl.col("project").is_null()),
+        "About you": _active & pl.col("project").is_null(),
+        "With a trigger": pl.col("trigger").is_not_null(),
+        "All": pl.lit(True),
+    }
+    _figures = [mo.stat(memories.filter(views[name]).height, name, bordered=True) for name in list(views)[:5]]
+    mo.hstack(_figures, widths="equal", wrap=True)
+    return memories, views
 
 
 @app.cell
-def _(history, search, sql, tab):
-    {"Search": history.search_bar(search), "SQL": sql}.get(tab.value)
+def _():
+    view = mo.ui.dropdown(
+        ["Told", "For review", "Left out", "About you", "With a trigger", "All"],
+        "Told",
+        label="Show",
+        allow_select_none=False,
+    )
+    kind = mo.ui.dropdown(
+        Mind(bench.home).sql("SELECT DISTINCT kind FROM memories ORDER BY 1")["kind"].to_list(), label="Kind"
+    )
+    words = mo.ui.text(placeholder="With these words", debounce=300)
+    return kind, view, words
+
+
+@app.cell
+def _(kind, project, tab, view, words):
+    mo.stop(tab.value != "Memories")
+    # The ids on show. A judged card keeps its place until the filters change, so nothing moves under the pointer.
+    listed = {"for": (project.value, view.value, kind.value, words.value), "ids": {}}
+    page, turn_to = mo.state(0)
+    mo.hstack([view, kind, words], justify="start", wrap=True, gap=1)
+    return listed, page, turn_to
+
+
+@app.cell
+def _(kind, listed, memories, page, turn_to, view, views, words):
+    _fitting = memories.filter(
+        views[view.value],
+        pl.col("kind") == kind.value if kind.value else pl.lit(True),
+        *(pl.col("text").str.to_lowercase().str.contains(word, literal=True) for word in words.value.lower().split()),
+    )
+    listed["ids"].update(dict.fromkeys(_fitting["memory_id"]))
+    _size, _total = 8, len(listed["ids"])
+    _first = page() * _size
+    shown = list(listed["ids"])[_first : _first + _size]
+    back = mo.ui.button(label="Previous", disabled=not _first, on_click=lambda _: turn_to(max(_first // _size - 1, 0)))
+    forth = mo.ui.button(
+        label="Next", disabled=_first + _size >= _total, on_click=lambda _: turn_to(_first // _size + 1)
+    )
+    _place = small(f"{_first + 1}–{_first + len(shown)} of {_total}")
+    mo.hstack([back, _place, forth], justify="end", align="center") if _total > _size else None
+    return (shown,)
+
+
+@app.cell
+def _(change, changed, drafts, undo_button):
+    def controls(memory):
+        """Every card makes the same ones, shown or not, since marimo knows a control by its place."""
+        id = memory["memory_id"]
+
+        def verdict(label, done, action):
+            return mo.ui.button(label=label, on_click=lambda _: change(done, bench.decide, id, action))
+
+        def save(_):
+            if id in drafts and change("Reworded", bench.decide, id, "edit", drafts[id]):
+                del drafts[id]
+
+        def edit(wording):
+            drafts.pop(id, None) if wording is None else drafts.setdefault(id, wording)
+            changed(lambda count: count + 1)
+
+        return {
+            "accept": verdict("Accept", "Accepted", "accept"),
+            "pin": verdict("Pin", "Pinned", "pin"),
+            "unpin": verdict("Unpin", "Unpinned", "unpin"),
+            "reject": verdict("Reject", "Rejected", "forget"),
+            "reword": mo.ui.button(label="Reword", on_click=lambda _: edit(memory["text"])),
+            "undo": undo_button(memory["verdict_id"]),
+            "wording": mo.ui.text_area(
+                drafts.get(id, ""), debounce=False, full_width=True, on_change=lambda text: drafts.update({id: text})
+            ),
+            "save": mo.ui.button(label="Save wording", kind="success", on_click=save),
+            "cancel": mo.ui.button(label="Cancel", on_click=lambda _: edit(None)),
+        }
+
+    return (controls,)
+
+
+@app.cell
+def _(controls, drafts, memories, shown):
+    _verdicts = {"accept": "Accepted", "edit": "Reworded", "forget": "Rejected", "pin": "Pinned", "unpin": "Unpinned"}
+    _by_id = {row["memory_id"]: row for row in memories.filter(pl.col("memory_id").is_in(shown)).to_dicts()}
+    _quotes = bench.evidence(*shown)
+    # marimo forgets a control that nothing refers to.
+    held, _cards = [], []
+    for _memory in (_by_id[id] for id in shown if id in _by_id):
+        _made = controls(_memory)
+        _beside = evidence(_quotes.filter(memory_id=_memory["memory_id"]))
+        held += [_made, _beside]
+        _live, _editing = _memory["status"] == "active", _memory["memory_id"] in drafts
+        _dropped = _memory["status"] in ("forgotten", "superseded")
+        _offered = {
+            "accept": not (_live and _memory["confirmed"]),
+            "reword": True,
+            "reject": _memory["status"] != "forgotten",
+            "unpin" if _memory["pinned"] else "pin": _live,
+            "undo": _memory["verdict_id"],
+        }
+        _buttons = ["save", "cancel"] if _editing else [name for name, fits in _offered.items() if fits]
+        _facts = (
+            _verdicts.get(_memory["verdict"]),
+            _memory["kind"].replace("_", " "),
+            "observed by an agent" if _memory["origin"] == "observed" else f"conversations: {_memory['support']}",
+            f"confidence {_memory['confidence']:.2f}",
+            _memory["memory_id"],
+        )
+        _line = marked(_memory["text"]).style(
+            font_size="1.05rem", font_weight=600, text_decoration="line-through" if _dropped else "none"
+        )
+        _where = marked(_memory["left_out"] or f"Told in {_memory['told_in']}").style(
+            border_left=f"3px solid {'#16935a' if _memory['told_in'] else '#d18400'}",
+            padding_left="0.6rem",
+            font_size="0.9rem",
+        )
+        _left = [
+            small(*_facts),
+            _made["wording"] if _editing else _line,
+            _where,
+            *([small(f"Trigger: {_memory['trigger']}")] if _memory["trigger"] else []),
+            mo.hstack([_made[name] for name in _buttons], justify="start", align="end", wrap=True),
+        ]
+        _cards.append(mo.Html(f"<article>{card(_left, _beside).text}</article>"))
+    mo.vstack(_cards or [mo.md("No memory fits. State one with `mind remember TEXT`.").callout()], gap=0.75)
     return
 
 
 @app.cell
-def _(state, memory, mo, project, tab):
-    mo.stop(tab.value != "Told")
-    memory.what_is_delivered(state, project.value)
-    return
-
-
-@app.cell
-def _(state, memory, mo, project, tab):
-    mo.stop(tab.value != "Left out")
-    memory.what_is_left_out(state, project.value)
-    return
-
-
-@app.cell
-def _(state, memory, mo, project, tab):
-    mo.stop(tab.value != "Repeated")
-    memory.what_is_repeated(state, project.value)
-    return
-
-
-@app.cell
-def _(state, memory, mo, project, tab):
+def _(change, changes, project, tab, undo_button):
     mo.stop(tab.value != "Conflicts")
-    memory.conflicts(state, project.value)
+    changes()
+    conflicts = bench.conflicts(project.value)
+    _quotes = bench.evidence(*conflicts["older_id"].drop_nulls(), *conflicts["newer_id"].drop_nulls())
+    held_here, _cards = [], []
+    for _pair in conflicts.to_dicts():
+        _keep = {
+            side: mo.ui.button(
+                label="Keep both" if side == "both" else f"Keep only the {side}",
+                on_click=lambda _, job=(_pair["older_id"], _pair["newer_id"], side): change(
+                    "Settled", bench.settle, *job
+                ),
+            )
+            for side in ("older", "newer", "both")
+        }
+        _undo, _kept = undo_button(*_pair["verdict_ids"] or ()), _pair["kept"]
+        _sides = [
+            [
+                marked(_pair[side]).style(
+                    font_weight=600, text_decoration="none" if _kept in (None, side, "both") else "line-through"
+                ),
+                *evidence(_quotes.filter(pl.col("memory_id").eq_missing(_pair[f"{side}_id"]))),
+                *([] if _kept else [_keep[side]]),
+            ]
+            for side in ("older", "newer")
+        ]
+        held_here += [_keep, _undo, _sides]
+        _doubt = "contradict" if _pair["relation"] == "conflict" else "repeat or change"
+        _state = (
+            f"Settled: you kept {'the ' * (_kept != 'both')}{_kept}" if _kept else f"The newer may {_doubt} the older"
+        )
+        _top = mo.hstack(
+            [small(_state, Path(_pair["project"] or "").name), _undo if _kept else _keep["both"]], align="center"
+        )
+        _cards.append(mo.Html(f"<article>{card(*_sides, above=[_top]).text}</article>"))
+    mo.vstack(
+        _cards or [mo.md("No conflicts. A rule that you plainly took back is left out as superseded.").callout()],
+        gap=0.75,
+    )
     return
 
 
 @app.cell
-def _(state, history, mo, project, tab):
-    mo.stop(tab.value != "Calendar")
-    history.days(state, project.value)
+def _(changes, project, tab):
+    mo.stop(tab.value != "Files")
+    changes()
+    lines = bench.lines(project.value)
+    _shown = lines.drop("project") if project.value else lines
+    mo.vstack(
+        [
+            mo.md(
+                "Every line of the blocks, and where it comes from. A project has them on disk after `mind init` there."
+            ),
+            mo.ui.table(
+                _shown,
+                selection=None,
+                page_size=50,
+                wrapped_columns=["section", "line", "source"],
+                column_widths={"section": 170, "line": 520, "source": 200},
+                show_column_summaries=False,
+                show_data_types=False,
+            ),
+        ]
+    )
     return
 
 
 @app.cell
-def _(state, history, mo, project, search, tab):
+def _():
+    query = mo.ui.text(placeholder="Search by words and by meaning", debounce=350, full_width=True)
+    among = mo.ui.dropdown(
+        {"Everything": None, "Memories": "memory", "Messages": "event", "Notes and decisions": "entity"},
+        "Everything",
+        allow_select_none=False,
+    )
+    return among, query
+
+
+@app.cell
+def _(among, query, tab):
     mo.stop(tab.value != "Search")
-    history.hits(state, project.value, search.value)
+    mo.hstack([query, among], widths=[1, 0])
     return
 
 
 @app.cell
-def _(state, history, mo, sql, tab):
+def _(among, project, query, tab):
+    mo.stop(tab.value != "Search" or not query.value.strip())
+    _limit = 50
+    hits = bench.search(query.value, project.value, among.value, _limit)
+    mo.stop(hits.is_empty(), mo.md("Nothing was found.").callout())
+    chosen = mo.ui.table(
+        hits.select("snippet", "kind", "role", pl.col("ts").dt.strftime("%F %R UTC").alias("when"), "id"),
+        selection="single",
+        initial_selection=[0],
+        page_size=5,
+        wrapped_columns=["snippet"],
+        column_widths={"snippet": 500},
+        show_column_summaries=False,
+        show_data_types=False,
+        show_search=False,
+        label=f"{'The best ' * (hits.height == _limit)}{hits.height} found. Select one to read the conversation around it.",
+    )
+    chosen
+    return (chosen,)
+
+
+@app.cell
+def _(chosen):
+    mo.stop(chosen.value.is_empty())
+    mo.Html(f"<article>{conversation(chosen.value['id'][0], chosen.value['snippet'][0].strip('…')).text}</article>")
+    return
+
+
+@app.cell
+def _():
+    statement = mo.ui.code_editor(
+        "SELECT text, kind, status, support\nFROM memories\nORDER BY support DESC, confidence DESC",
+        "sql",
+        min_height=90,
+    )
+    asking = statement.form(submit_button_label="Run query", bordered=False)
+    return asking, statement
+
+
+@app.cell
+def _(asking, tab):
     mo.stop(tab.value != "SQL")
-    history.sql_result(state, sql.value)
+    mo.vstack([mo.md("Read-only DuckDB over all projects. Times are UTC."), asking])
+    return
+
+
+@app.cell
+def _(asking, statement, tab):
+    mo.stop(tab.value != "SQL")
+    try:
+        # Run once, so that the pages of the table are pages of one result.
+        result = Mind(bench.home).sql(asking.value or statement.value)
+    except MindError as _error:
+        mo.stop(True, marked(str(_error)).style(font_family="monospace").callout("danger"))
+    mo.ui.table(result, selection=None, page_size=25, show_column_summaries=False, show_data_types=False)
+    return
+
+
+@app.cell
+def _(tab):
+    mo.stop(tab.value != "SQL")
+    tables = mo.sql(
+        """
+        SELECT table_name, string_agg(column_name, ', ' ORDER BY ordinal_position) AS columns
+        FROM information_schema.columns GROUP BY ALL ORDER BY ALL
+        """,
+        engine=bench.connect(),
+        output=False,
+    )
+    mo.accordion(
+        {"Tables and columns": mo.ui.table(tables, selection=None, pagination=False, wrapped_columns=["columns"])}
+    )
     return
 
 

@@ -16,6 +16,7 @@ from mind_dag.stages.extract.grounding import facet_id
 from mind_dag.stages.memory.review import (
     evidence_for,
     find_memory,
+    keeping_both,
     list_memories,
     require_memory,
     review_queue,
@@ -165,6 +166,6 @@ def record(answers: Answers, asked: Question, decision: str | None) -> str:
     if asked.rival and decision == "replace":
         verdicts.append(verdict_on(snapshot, require_memory(run, asked.rival["older_id"]), "forget", via=BY_USER))
     elif asked.rival:
-        verdicts.append(new_verdict("keep_both", asked.text, target=asked.rival["older"], via=BY_USER))
+        verdicts.append(keeping_both(asked.rival, asked.text, BY_USER))
     send(run.home, verdicts)
     return f"The user accepted it{' in place of the older one' * (decision == 'replace')}: {inline(asked.text, 1000)}"

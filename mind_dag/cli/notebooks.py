@@ -33,17 +33,20 @@ def _leave() -> NoReturn:
 
 
 @click.command()
-@click.argument("name", type=click.Choice(["memory", "quality", "tuning"]), default="memory")
+@click.argument("name", type=click.Choice(["memory", "quality", "tuning", "explore"]), default="memory")
+@click.option("--edit", is_flag=True, help="Open your own copy in marimo's editor. Upgrades leave it alone.")
 @click.option("--demo", is_flag=True, help="On the bundled sample, in a folder that is removed afterwards.")
 @click.option("--port", type=click.IntRange(1, 65535), help=f"By default {_PORT}, or any free one.")
-def notebook(name: str, demo: bool, port: int | None) -> None:
+def notebook(name: str, edit: bool, demo: bool, port: int | None) -> None:
     """Inspect memory, measure extraction and tune it, in your browser."""
     import signal
     import tempfile
 
     from mind_dag.admin.projects import run_demo
+    from mind_dag.cli.terminal import note
     from mind_dag.core.home import mind_home
     from mind_dag.settings.config import load_config
+    from mind_dag.workbench.editor import own_copy, serve_editor
     from mind_dag.workbench.server import serve
 
     # So that the demo's folder is removed then too.
@@ -51,12 +54,19 @@ def notebook(name: str, demo: bool, port: int | None) -> None:
     with contextlib.ExitStack() as held:
         listener = held.enter_context(listening_on(port) if port else listening_on(_PORT, 0))
         home = mind_home()
+        # Not in the demo's folder, where the work would be removed with it.
+        copy = own_copy(home, name) if edit else None
         if demo:
             folder = tempfile.TemporaryDirectory(prefix="mind-demo-", ignore_cleanup_errors=True)
             home = run_demo(Path(held.enter_context(folder))).home
         load_config(home)  # a fault in it is better shown here than in the browser
         os.environ["MIND_HOME"] = str(home)
-        serve(listener, name, _announce)
+        os.environ.setdefault("MARIMO_DISPLAY_THEME", "system")
+        if copy:
+            note(f"Editing {copy}. Delete it to start again from the bundled one.")
+            serve_editor(listener, copy, _announce)
+        else:
+            serve(listener, name, _announce)
     _leave()
 
 

@@ -213,7 +213,7 @@ def review_interactively(run: Run, queue: list[ReviewItem]) -> None:
     """Records verdicts. The caller indexes."""
     from mind_dag.cli.terminal import say
     from mind_dag.settings.verdicts import Verdict, add_verdicts, new_verdict
-    from mind_dag.stages.memory.review import require_memory, verdict_on
+    from mind_dag.stages.memory.review import keeping_both, require_memory, verdict_on
 
     snapshot, position, done = run.store.snapshot(), 0, list[tuple[int, list[Verdict]]]()
     try:
@@ -231,7 +231,7 @@ def review_interactively(run: Run, queue: list[ReviewItem]) -> None:
             elif key in ("a", "r") or (key == "o" and rival):
                 verdicts = [verdict_on(snapshot, memory, "forget" if key == "r" else "accept")]
                 if rival and key == "a":
-                    verdicts.append(new_verdict("keep_both", memory["text"], target=rival["older"]))
+                    verdicts.append(keeping_both(rival, memory["text"]))
                 elif rival and key == "o":
                     verdicts.append(verdict_on(snapshot, require_memory(run, rival["older_id"]), "forget"))
             if verdicts:

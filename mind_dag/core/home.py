@@ -18,6 +18,7 @@ GOTCHAS_FILE = "global_edges.json"
 CONNECTIONS_FILE = "connections.json"
 PROMPTS_FOLDER = "prompts"
 PROMPT_HISTORY_FOLDER = "prompts/history"
+NOTEBOOKS_FOLDER = "notebooks"
 PURGES_FOLDER = "purges"
 UNFINISHED_PURGE_FILE = "purges/unfinished"
 

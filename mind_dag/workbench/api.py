@@ -8,7 +8,7 @@ import polars as pl
 from mind_dag.core.home import mind_home
 from mind_dag.stages.run import Run
 from mind_dag.store.sql import connect
-from mind_dag.workbench import conversations, deciding, delivery, exploring
+from mind_dag.workbench import conflicts, conversations, deciding, delivery, exploring
 
 
 class Workbench:
@@ -29,8 +29,12 @@ class Workbench:
         return exploring.projects(self._run())
 
     def memories(self, project: str | None = None) -> pl.DataFrame:
-        """Its memories and the user's own, best first, with `told_in`, `left_out`, `verdict`, `verdict_id`."""
+        """With the user's own, best first. Adds `told_in`, `left_out`, `trigger`, `verdict` and `verdict_id`."""
         return delivery.memory_frame(self._run(), project)
+
+    def lines(self, project: str | None = None) -> pl.DataFrame:
+        """Every line of the blocks: `project`, `file`, `section`, `line`, and its `source`."""
+        return delivery.line_frame(self._run().store.snapshot(), project)
 
     def evidence(self, *memory_ids: str) -> pl.DataFrame:
         """Newest first: `memory_id`, `quote`, and the columns of the event that it is in."""
@@ -47,6 +51,14 @@ class Workbench:
     def decide(self, id: str, action: str, text: str | None = None) -> list[Path]:
         """Accept, forget, pin, unpin or edit a memory or a facet. Gives the projects' files that changed."""
         return deciding.decide(self.home, id, action, text)
+
+    def conflicts(self, project: str | None = None) -> pl.DataFrame:
+        """Open and settled ones. Of the latter, `kept` is "older", "newer" or "both", and `verdict_ids` undo that."""
+        return conflicts.conflict_frame(self._run(), project)
+
+    def settle(self, older_id: str, newer_id: str, keep: str) -> list[Path]:
+        """Keep the "older", the "newer" or "both" of an open conflict."""
+        return conflicts.settle(self.home, older_id, newer_id, keep)
 
     def undo(self, *verdict_ids: str) -> list[Path]:
         """Take verdicts back. Doing so twice changes nothing more."""

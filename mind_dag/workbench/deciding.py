@@ -18,13 +18,13 @@ from mind_dag.store.rows import ConflictRow, FacetRow, MemoryRow, rows_of
 
 Keep = Literal["older", "newer", "both"]
 
-_VIA = "workbench"
+VIA = "workbench"
 _ON_WORDS = ("accept", "edit", "forget", "pin", "unpin")
 
 
 def quick_run(home: Path) -> Run:
     """It calls no model, so no click costs anything unless its button says so."""
-    return Run(home, embed=False, consult=False, origin=_VIA)
+    return Run(home, embed=False, consult=False, origin=VIA)
 
 
 def refresh(home: Path) -> list[Path]:
@@ -68,11 +68,16 @@ def record(home: Path, verdicts: Iterable[Verdict]) -> list[Path]:
 
 
 def _on_memory(run: Run, memory_id: str, action: Action, text: str | None = None) -> Verdict:
-    return verdict_on(run.store.snapshot(), require_memory(run, memory_id), action, text, via=_VIA)
+    return verdict_on(run.store.snapshot(), require_memory(run, memory_id), action, text, via=VIA)
 
 
 def decide_memory(home: Path, memory_id: str, action: Action, text: str | None = None) -> list[Path]:
-    return record(home, [_on_memory(quick_run(home), memory_id, action, text)])
+    run = quick_run(home)
+    verdict = _on_memory(run, memory_id, action, text)
+    standing = verdicts_by_memory(run).get(verdict.memory_id)
+    # The second half of a double click would need an Undo of its own.
+    is_repeat = standing and (standing.action, standing.text, standing.quotes) == (action, verdict.text, verdict.quotes)
+    return record(home, [] if is_repeat and run.verdicts[-1] == standing else [verdict])
 
 
 def decide_facet(
@@ -83,7 +88,7 @@ def decide_facet(
     if memory:
         return decide_memory(home, memory["memory_id"], action, text)
     quotes = [Quote(facet["event_id"], facet["quote"])]
-    verdict = new_verdict(action, text, kind=facet["facet_type"], quotes=quotes, project=facet["project"], via=_VIA)
+    verdict = new_verdict(action, text, kind=facet["facet_type"], quotes=quotes, project=facet["project"], via=VIA)
     return record(home, [verdict])
 
 
@@ -116,7 +121,7 @@ def undo(home: Path, *verdicts: Verdict) -> list[Path]:
 def settling(home: Path, conflict: ConflictRow, keep: Keep) -> list[Verdict]:
     run = quick_run(home)
     if keep == "both":
-        compatible = new_verdict("keep_both", conflict["newer"], target=conflict["older"], via=_VIA)
+        compatible = new_verdict("keep_both", conflict["newer"], target=conflict["older"], via=VIA)
         return [_on_memory(run, conflict["newer_id"], "accept"), compatible]
     sides = {"older": conflict["older_id"], "newer": conflict["newer_id"]}
     return [_on_memory(run, memory_id, "accept" if age == keep else "forget") for age, memory_id in sides.items()]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import marimo
 import uvicorn
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,6 +20,31 @@ _POLICY = (
     "default-src 'self' data: blob:; script-src 'self' 'unsafe-inline' 'unsafe-eval' blob:; "
     "style-src 'self' 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'"
 )
+_REFUSAL = PlainTextResponse("Open the address that `mind notebook` printed, with its key.", 403)
+
+
+async def _instead(answer: Response, scope: Scope, receive: Receive, send: Send) -> None:
+    await (send({"type": "websocket.close"}) if scope["type"] == "websocket" else answer(scope, receive, send))
+
+
+class Confined:
+    """No other page may ask, and this one may ask no other host."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def confined(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
+            await send(message)
+
+        headers = Headers(raw=scope.get("headers", []))
+        # A cookie is also sent by pages from this host's other ports.
+        if headers.get("origin") in (None, f"http://{headers.get('host')}"):
+            await self._app(scope, receive, confined)
+        else:
+            await _instead(_REFUSAL, scope, receive, send)
 
 
 class Private:
@@ -37,34 +62,23 @@ class Private:
             response = RedirectResponse(f"/{name if name in NOTEBOOKS else NOTEBOOKS[0]}/")
             response.set_cookie(self._cookie, self.key, httponly=True, samesite="lax")
             return response
-        # A cookie is also sent by pages from this host's other ports.
-        foreign = request.headers.get("origin") not in (None, f"http://{request.headers.get('host')}")
-        if foreign or not self._fits(request.cookies.get(self._cookie, "")):
-            return PlainTextResponse("Open the address that `mind notebook` printed, with its key.", 403)
+        if not self._fits(request.cookies.get(self._cookie, "")):
+            return _REFUSAL
         return RedirectResponse(f"/{NOTEBOOKS[0]}/") if request.url.path == "/" else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def confined(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
-            await send(message)
-
-        if not (answer := self._answer(HTTPConnection(scope))):
-            await self._app(scope, receive, confined)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close"})
-        else:
-            await answer(scope, receive, send)
+        answer = self._answer(HTTPConnection(scope))
+        await (_instead(answer, scope, receive, send) if answer else self._app(scope, receive, send))
 
 
 def serve(listener: socket.socket, first: str, announce: Callable[[str], None]) -> None:
     """Until Ctrl-C. Unlike marimo's command line, its library looks for no update and writes no notebook."""
-    # One address for the scripts of all three, so that the browser loads them once.
+    # One address for the scripts of all of them, so that the browser loads them once.
     builder = marimo.create_asgi_app(quiet=True, show_tracebacks=True, asset_url=f"/{first}")
     for name in NOTEBOOKS:
         builder = builder.with_app(path=f"/{name}", root=str(shipped("notebooks") / f"{name}.py"))
     host, port = listener.getsockname()
-    app = Private(builder.build(), port)
+    app = Private(Confined(builder.build()), port)
     config = uvicorn.Config(app, log_level="error", lifespan="off", timeout_graceful_shutdown=1)
     announce(f"http://{host}:{port}/{first}/?key={app.key}")
     with contextlib.suppress(KeyboardInterrupt):

@@ -164,6 +164,14 @@ def verdict_on(
     )
 
 
+def keeping_both(conflict: ConflictRow, newer: str, via: str = "") -> Verdict:
+    """`newer` is that side's wording from now on. It holds in the conflict's project, or for the user's own, in all."""
+    where = conflict["newer_id"] if conflict["project"] else ""
+    return new_verdict(
+        "keep_both", newer, memory_id=where, project=conflict["project"], target=conflict["older"], via=via
+    )
+
+
 def decide(
     run: Run, memory: MemoryRow, action: Action, text: str | None = None, *, target: str = "", via: str = ""
 ) -> None:

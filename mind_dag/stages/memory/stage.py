@@ -12,7 +12,7 @@ from mind_dag.stages.memory.lines import all_facets, current_lines, still_found,
 from mind_dag.stages.memory.promotion import user_memories
 from mind_dag.stages.memory.said import held_by_verdicts, promotable, said_in, statements_of
 from mind_dag.stages.memory.statements import Group, Statement, grouped
-from mind_dag.stages.memory.synthesis import leave_out_overlaps, memory_of, settle
+from mind_dag.stages.memory.synthesis import Memory, leave_out_overlaps, memory_of, settle
 from mind_dag.stages.memory.vetting import vetted
 from mind_dag.stages.memory.withdrawing import withdraw
 from mind_dag.stages.memory.written import already_written, turns_written_down
@@ -47,7 +47,7 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
             weighed = {ground.facet_id for line in lines.get(project, []) for ground in line.grounds}
             withdraw(memories, statements_of(withdrawals.filter(project=project)), weighed)
             fade_traps(tables, project, memories)
-            doubts = settle(memories, _compatible(run))
+            doubts = settle(memories, _compatible(run, memories))
             for memory in memories:
                 memory.omitted = already_written(memory, instructions.get(project, {}), written_down)
             results.append(Settled(project, memories, leave_out_overlaps(doubts)))
@@ -57,7 +57,7 @@ def build_project_memories(run: Run, tables: Tables) -> Plan:
         from_model = (filed.version(path), tables.versions_of(path, "chunk_runs")) if uses_model(run) else None
         return tables.versions_of(path, *_INPUTS), held.get(path), instructions.get(path), from_model, kept_both
 
-    kept_both = sorted(map(sorted, _compatible(run)))
+    kept_both = [verdict.id for verdict in run.verdicts if verdict.action == "keep_both"]
     return Plan(
         {path: basis(path) for path in filter(None, {*tables.versions("sessions"), *_projects(tables), *held})}, build
     )
@@ -98,5 +98,10 @@ def _groups(statements: list[Statement]) -> list[Group]:
     return grouped(_asserted(statements))
 
 
-def _compatible(run: Run) -> set[frozenset[str]]:
-    return {frozenset((verdict.text, verdict.target)) for verdict in run.verdicts if verdict.action == "keep_both"}
+def _compatible(run: Run, in_project: list[Memory] | None = None) -> set[frozenset[str]]:
+    """A verdict that names a memory holds in its project alone. The start of an id, unlike a path, lasts."""
+    kept = [verdict for verdict in run.verdicts if verdict.action == "keep_both"]
+    if kept and in_project is not None:
+        here = {"", *(statement.facet_id[:8] for memory in in_project for statement in memory.statements)}
+        kept = [verdict for verdict in kept if verdict.memory_id[:8] in here]
+    return {frozenset((verdict.text, verdict.target)) for verdict in kept}
