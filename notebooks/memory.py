@@ -5,6 +5,7 @@ import marimo
 app = marimo.App(width="medium", app_title="Memory · mind-dag")
 
 with app.setup:
+    import re
     from functools import partial
     from pathlib import Path
 
@@ -37,6 +38,7 @@ def _():
     _address = mo.query_params()
     _tabs = ["Memories", "Conflicts", "Files", "Search", "SQL"]
     _projects = {**bench.projects(), "All projects": None}
+    _named = {path or "all": name for name, path in _projects.items()}
     tab = mo.ui.tabs(
         dict.fromkeys(_tabs, ""),
         value=_address.get("tab") if _address.get("tab") in _tabs else _tabs[0],
@@ -44,7 +46,7 @@ def _():
     )
     project = mo.ui.dropdown(
         _projects,
-        next((name for name, path in _projects.items() if (path or "all") == _address.get("project")), [*_projects][0]),
+        _named.get(_address.get("project"), next(iter(_projects))),
         label="Project",
         allow_select_none=False,
         on_change=lambda path: _address.set("project", path or "all"),
@@ -93,6 +95,19 @@ def _():
 @app.function
 def small(*facts):
     return marked(" · ".join(str(fact) for fact in facts if fact)).style(font_size="0.85rem", opacity=0.7)
+
+
+@app.function
+def line(text, struck=False):
+    """A memory, with what stands between backticks set as code."""
+    shown = mo.Html(re.sub("`([^`]+)`", r'<code style="font-size: 0.88em">\1</code>', marked(text).text))
+    return shown.style(font_size="1.05rem", font_weight=600, text_decoration="line-through" if struck else "none")
+
+
+@app.function
+def in_line(control):
+    """Without the room that a form keeps around itself."""
+    return control.style(margin="-1.75rem -1.75rem -0.875rem") if isinstance(control, mo.ui.form) else control
 
 
 @app.function
@@ -281,9 +296,6 @@ def _(controls, drafts, memories, shown):
             f"confidence {_memory['confidence']:.2f}",
             _memory["memory_id"],
         )
-        _line = marked(_memory["text"]).style(
-            font_size="1.05rem", font_weight=600, text_decoration="line-through" if _dropped else "none"
-        )
         _where = marked(_memory["left_out"] or f"Told in {_memory['told_in']}").style(
             border_left=f"3px solid {'#16935a' if _memory['told_in'] else '#d18400'}",
             padding_left="0.6rem",
@@ -291,10 +303,10 @@ def _(controls, drafts, memories, shown):
         )
         _left = [
             small(*_facts),
-            _made["wording"] if _editing else _line,
+            _made["wording"] if _editing else line(_memory["text"], _dropped),
             _where,
             *([small(f"Trigger: {_memory['trigger']}")] if _memory["trigger"] else []),
-            mo.hstack([_made[name] for name in _buttons], justify="start", align="end", wrap=True),
+            mo.hstack([in_line(_made[name]) for name in _buttons], justify="start", align="center", wrap=True),
         ]
         _cards.append(mo.Html(f"<article>{card(_left, _beside).text}</article>"))
     mo.vstack(_cards or [mo.md("No memory fits. State one with `mind remember TEXT`.").callout()], gap=0.75)
@@ -321,9 +333,7 @@ def _(change, changes, project, tab, undo_button):
         _undo, _kept = undo_button(*_pair["verdict_ids"] or ()), _pair["kept"]
         _sides = [
             [
-                marked(_pair[side]).style(
-                    font_weight=600, text_decoration="none" if _kept in (None, side, "both") else "line-through"
-                ),
+                line(_pair[side], _kept not in (None, side, "both")),
                 *evidence(_quotes.filter(pl.col("memory_id").eq_missing(_pair[f"{side}_id"]))),
                 *([] if _kept else [_keep[side]]),
             ]
@@ -335,7 +345,8 @@ def _(change, changes, project, tab, undo_button):
             f"Settled: you kept {'the ' * (_kept != 'both')}{_kept}" if _kept else f"The newer may {_doubt} the older"
         )
         _top = mo.hstack(
-            [small(_state, Path(_pair["project"] or "").name), _undo if _kept else _keep["both"]], align="center"
+            [small(_state, Path(_pair["project"] or "").name), in_line(_undo) if _kept else _keep["both"]],
+            align="center",
         )
         _cards.append(mo.Html(f"<article>{card(*_sides, above=[_top]).text}</article>"))
     mo.vstack(
@@ -361,7 +372,7 @@ def _(changes, project, tab):
                 selection=None,
                 page_size=50,
                 wrapped_columns=["section", "line", "source"],
-                column_widths={"section": 170, "line": 520, "source": 200},
+                column_widths={"section": 210, "line": 500, "source": 200},
                 show_column_summaries=False,
                 show_data_types=False,
             ),
@@ -404,7 +415,7 @@ def _(among, project, query, tab):
         show_column_summaries=False,
         show_data_types=False,
         show_search=False,
-        label=f"{'The best ' * (hits.height == _limit)}{hits.height} found. Select one to read the conversation around it.",
+        label=f"{'The best' if hits.height == _limit else 'All'} {hits.height} hits. Select one for its conversation.",
     )
     chosen
     return (chosen,)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # DuckDB types that Polars has no equal for, and what they are handed over as.
 _HANDED_OVER_AS = {"INTERVAL": "VARCHAR", "HUGEINT": "BIGINT", "UUID": "VARCHAR"}
+# From 1970 to the first day of the year 1, and to the last of 9999.
+_PYTHON_DAYS = (-719_162, 2_932_896)
 
 
 def _literal(text: object) -> str:
@@ -53,6 +55,21 @@ def connect(snapshot: Snapshot, *, frames: bool = False) -> duckdb.DuckDBPyConne
     return connection
 
 
+def _fits_python(column: pl.Series) -> bool:
+    """DuckDB knows `infinity` and years that Python does not, and Polars panics when it hands one over."""
+    import polars as pl
+
+    kind = column.dtype
+    if isinstance(kind, pl.Struct):
+        return all(map(_fits_python, column.struct.unnest()))
+    if isinstance(kind, pl.List | pl.Array):
+        return _fits_python(column.explode())
+    if not isinstance(kind, pl.Date | pl.Datetime):
+        return True
+    in_a_day = 86_400 * {"ms": 10**3, "us": 10**6, "ns": 10**9}[kind.time_unit] if isinstance(kind, pl.Datetime) else 1
+    return (column.to_physical() // in_a_day).is_between(*_PYTHON_DAYS).all()
+
+
 def run_sql(snapshot: Snapshot, query: str, parameters: Sequence[Any] = ()) -> pl.DataFrame:
     import duckdb
     import polars as pl
@@ -72,7 +89,10 @@ def run_sql(snapshot: Snapshot, query: str, parameters: Sequence[Any] = ()) -> p
                 for n, kind in enumerate(map(str, relation.types), 1)
             )
             # Run to the end inside DuckDB, so that its errors arrive as its own.
-            frame = pl.DataFrame(relation.project(", ".join(casts)).to_arrow_table())
+            result = relation.project(", ".join(casts)).to_arrow_table()
+            frame = pl.DataFrame(result)
+            if as_text := [f"{column.name}::VARCHAR AS {column.name}" for column in frame if not _fits_python(column)]:
+                frame = frame.with_columns(connection.from_arrow(result).project(", ".join(as_text)).pl())
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
             raise MindError(str(error)) from error
     frame.columns = names

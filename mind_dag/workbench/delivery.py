@@ -9,9 +9,9 @@ from typing import NamedTuple
 import polars as pl
 
 from mind_dag.core.plurals import counted
-from mind_dag.stages.kinds import PERSONAL_KINDS
+from mind_dag.stages.kinds import OBSERVED, PERSONAL_KINDS
 from mind_dag.stages.memory.reasons import NoteKind, OmissionKind
-from mind_dag.stages.memory.review import in_scope
+from mind_dag.stages.memory.review import in_scope, is_echo
 from mind_dag.stages.memory.triggers.describing import described
 from mind_dag.stages.render.block_text import key_of, keys_in
 from mind_dag.stages.render.headings import Section, section_lines
@@ -101,7 +101,8 @@ def explained(snapshot: Snapshot, project: str, block: str) -> dict[Section, lis
 def deliveries(run: Run, project: str | None) -> list[Delivery]:
     """Of a project's memories and the user's own, as a block ranks them."""
     snapshot = run.store.snapshot()
-    rows = snapshot.read("memories").sort(~pl.col("pinned"), -pl.col("confidence"), -pl.col("support"), "memory_id")
+    observed = (pl.col("origin") == OBSERVED) & ~pl.col("confirmed")
+    rows = snapshot.read("memories").sort(~pl.col("pinned"), observed, -pl.col("worth").fill_null(0), "memory_id")
     texts = dict(rows.select("memory_id", "text").iter_rows())
     in_blocks = {
         (block["project"], line)
@@ -161,6 +162,8 @@ def memory_frame(run: Run, project: str | None) -> pl.DataFrame:
     rows = []
     for each in deliveries(run, project):
         memory, verdict = each.memory, verdicts.get(each.memory["memory_id"])
+        if is_echo(memory):
+            continue
         told_in = [] if each.left_out else files[memory["project"], key_of(rule_line(memory))]
         rows.append(
             {

@@ -75,7 +75,9 @@ def memory_lines(facts: Facts, section: Section) -> list[str]:
     """What the owner said or accepted, best first."""
     shared = [m for m in facts.memories if not (m["kind"] in PERSONAL_KINDS or m["omitted"] or is_observation(m))]
     shared.sort(key=lambda memory: (not memory["pinned"], -(memory["worth"] or 0), -memory["support"]))
-    return [rule_line(memory) for memory in shared if section_of(memory["kind"]) == section]
+    # One memory may have been reworded as another, of any kind.
+    sections = {rule_line(memory): section_of(memory["kind"]) for memory in reversed(shared)}
+    return [line for line in dict.fromkeys(map(rule_line, shared)) if sections[line] == section]
 
 
 def observed_lines(facts: Facts) -> list[str]:
