@@ -17,9 +17,15 @@ def _():
 
 @app.cell(hide_code=True)
 def _(mo):
-    mo.md("""
-    # Explore your history
+    _pages = {f"/{name.lower()}/": name for name in ("Memory", "Quality", "Tuning", "Explore")}
+    _menu = mo.nav_menu(_pages) if mo.app_meta().mode == "run" else ""
+    mo.hstack([mo.md("# Explore"), _menu], align="center", wrap=True)
+    return
 
+
+@app.cell(hide_code=True)
+def _(mo):
+    mo.md("""
     Each answer is one query over all projects. To change one, or to ask your own, run
     `mind notebook explore --edit`. The query `show all tables` lists the tables and their columns.
 
@@ -46,7 +52,7 @@ def _(db, mo):
 
 @app.cell
 def _(activity, alt, mo):
-    mo.stop(activity.is_empty(), mo.callout("No history yet. Run mind init in a project."))
+    mo.stop(activity.is_empty(), mo.md("No history yet. Run `mind init` in a project.").callout())
     alt.Chart(activity, width="container", height=200).mark_bar().encode(
         alt.X("utcyearmonthdate(day):T", title=None).axis(tickCount=8),
         alt.Y("turns:Q", title="Turns that you typed").axis(format="d", tickMinStep=1),

@@ -20,8 +20,11 @@ def _():
 
 @app.cell
 def _(bench, mo):
-    project = mo.ui.dropdown({"All projects": None, **bench.projects()}, "All projects", label="Project")
-    mo.hstack([mo.md("# Is it working for me?"), project], align="center", wrap=True)
+    _projects = {"All projects": None, **bench.projects()}
+    project = mo.ui.dropdown(_projects, "All projects", label="Project", allow_select_none=False)
+    _pages = {f"/{name.lower()}/": name for name in ("Memory", "Quality", "Tuning", "Explore")}
+    _menu = mo.nav_menu(_pages) if mo.app_meta().mode == "run" else ""
+    mo.vstack([mo.hstack([mo.md("# Is it working for me?"), _menu], align="center", wrap=True), project])
     return (project,)
 
 
@@ -53,7 +56,7 @@ def _(db, mo):
         select strftime(date_trunc('week', ts), '%Y-%m-%d') as week, memory_id, text,
             case when active then 'In force' when known then 'Awaiting review' else 'Missed' end as memory_was
         from repeats join memories using (memory_id)
-        where is_chosen(repeats.project)
+        where status != 'forgotten' and is_chosen(repeats.project)
         """,
         engine=db,
         output=False,
@@ -80,8 +83,10 @@ def _(alt, mo, replay):
         .transform_stack(stack="repeats", groupby=["week"], as_=["bottom", "top"], sort=[{"field": "memory_was"}])
         .configure(background="transparent", legend={"orient": "top"})
     )
-    _stats = [mo.stat(replay.filter(memory_was=name).height, name) for name in _colors]
-    mo.vstack([mo.hstack([mo.stat(replay.height, "Repeats"), *_stats], widths="equal"), _chart])
+    _stats = [mo.stat(replay.filter(memory_was=name).height, name, bordered=True) for name in _colors]
+    mo.vstack(
+        [mo.hstack([mo.stat(replay.height, "Repeats", bordered=True), *_stats], widths="equal", wrap=True), _chart]
+    )
     return
 
 
@@ -104,23 +109,27 @@ def _(mo, pl, replay):
 
 @app.cell
 def _(MindError, bench, marked, mo, set_verdicts):
+    latest = []
+
     def decide(id, action):
+        if latest == [id, action]:  # a double click
+            return
         try:
             files = [f"{path.parent.name}/{path.name}" for path in bench.decide(id, action)]
+            latest[:] = id, action
             mo.status.toast("Saved", marked(f"Updated {', '.join(files) or 'no project file'}.").text)
         except MindError as error:
-            mo.status.toast("Something went wrong", marked(str(error)).text, kind="danger")
+            mo.status.toast("That did not work", marked(str(error)).text, kind="danger")
         set_verdicts(lambda count: count + 1)
+
+    def button(label, id, action):
+        """A form sends the id that it was drawn with, so a late click cannot reach the line that took its place."""
+        hidden = mo.Html("").batch(id=mo.ui.text(id))
+        return hidden.form(submit_button_label=label, bordered=False, on_change=lambda sent: decide(sent["id"], action))
 
     def to_judge(rows, **actions):
         """Each line beside its quote, with a button for each action. The cell must keep the buttons under a name."""
-        buttons = mo.ui.dictionary(
-            {
-                id + label: mo.ui.button(label=label, on_click=lambda _, id=id, action=action: decide(id, action))
-                for id in rows["id"]
-                for label, action in actions.items()
-            }
-        )
+        buttons = {id + label: button(label, id, actions[label]) for id in rows["id"] for label in actions}
         lines = [
             mo.hstack(
                 [
@@ -226,8 +235,8 @@ def _(alt, mo, pl, proposed):
             precision=pl.col("kept").mean(), label=pl.format("{} of {}", pl.col("kept").sum(), pl.len())
         )
         base = alt.Chart(scores, title=f"By {column}", width="container", height=alt.Step(28)).encode(
-            alt.X("precision:Q", title=None).scale(domain=[0, 1]).axis(format="%", tickCount=5),
-            alt.Y(f"{column}:N", title=None),
+            alt.X("precision:Q", title=None).scale(domain=[0, 1.1], nice=False).axis(format="%", tickCount=5),
+            alt.Y(f"{column}:N", title=None).axis(minExtent=130),
         )
         labels = base.mark_text(align="left", dx=6, color="#888").encode(text="label:N")
         return (base.mark_bar(color="#2a9d8f") + labels).configure(background="transparent")

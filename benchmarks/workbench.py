@@ -1,0 +1,98 @@
+"""How soon each notebook is usable in Chromium, and how soon a verdict shows on the Memory page.
+
+    python benchmarks/workbench.py HOME [--rounds 3]
+
+HOME is a throwaway home in which `mind init` has been run, with its store in HOME/.mind. Every verdict is undone.
+Needs the dev extra, and Chromium on PATH. Exits 1 if a median misses its target.
+"""
+
+import argparse
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from browsing import chromium, new_page, workbench
+
+PAGE_SECONDS, VERDICT_SECONDS = 3, 1
+# What must be on show, besides that every cell has run.
+READY = {
+    "memory": "article button:has-text('Reject')",
+    "quality": "article button:has-text('Reject')",
+    "tuning": "select, textarea",
+    "explore": "canvas",
+}
+
+
+def seconds_until(page: Page, started: float, what: str, happened: Callable[[], bool]) -> float:
+    """Playwright's own waits look only every half second."""
+    while not happened():
+        if time.perf_counter() - started > 120:
+            raise SystemExit(f"waited two minutes for {what}")
+        page.wait_for_timeout(25)
+    return time.perf_counter() - started
+
+
+def open_page(page: Page, address: str, name: str) -> float:
+    """Until every cell has run, and the page's controls or chart are drawn."""
+    frames: list[str] = []
+    page.once("websocket", lambda socket: socket.on("framereceived", lambda frame: frames.append(str(frame[:60]))))
+    ready, started = page.locator(READY[name]).first, time.perf_counter()
+    page.goto(address, wait_until="commit")
+    return seconds_until(page, started, name, lambda: "completed-run" in "".join(frames) and ready.is_visible())
+
+
+def verdict(page: Page) -> float:
+    """From a click on Reject until the card shows it, by when the files are written."""
+    card = page.locator("article").first
+    reject, undo = (card.get_by_role("button", name=name) for name in ("Reject", "Undo"))
+    reject.hover()
+    started = time.perf_counter()
+    reject.click()
+    seconds = seconds_until(page, started, "the verdict", card.get_by_text("Rejected").first.is_visible)
+    undo.click()
+    reject.wait_for()
+    return seconds
+
+
+def measure(browser: Browser, address: str, rounds: int) -> dict[str, list[float]]:
+    page, root = new_page(browser), address.partition("/memory/")[0]
+    # The first visit also fills the browser's cache, and has the server import what the cells use.
+    times = {name: [open_page(page, address if name == "memory" else f"{root}/{name}/", name)] for name in READY}
+    for _ in range(rounds):
+        for name in READY:
+            times[name].append(open_page(page, f"{root}/{name}/", name))
+    open_page(page, f"{root}/memory/", "memory")
+    return times | {"verdict": [verdict(page) for _ in range(rounds + 1)]}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("home", type=Path)
+    parser.add_argument("--rounds", type=int, choices=range(1, 21), default=3, metavar="N")
+    arguments = parser.parse_args()
+    home = arguments.home.resolve()
+    if not (home / ".mind" / "store").is_dir():
+        parser.error(f"{home} has no .mind/store; run `mind init` with it as HOME")
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"):
+        os.environ.pop(name, None)
+    os.environ |= {"HOME": str(home), "MIND_HOME": str(home / ".mind")}
+    with chromium() as browser, workbench(cwd=home) as address:
+        times = measure(browser, address, arguments.rounds)
+    print(f"{'seconds':<10}{'first':>8}{'median':>8}{'worst':>8}{'target':>8}")
+    missed = False
+    for name, (first, *later) in times.items():
+        median, target = statistics.median(later), VERDICT_SECONDS if name == "verdict" else PAGE_SECONDS
+        print(f"{name:<10}{first:>8.2f}{median:>8.2f}{max(later):>8.2f}{target:>8}{'  missed' * (median > target)}")
+        missed |= median > target
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
