@@ -50,6 +50,9 @@ HOOK_USER_PAGE = "user.json"
 BACKUPS_FOLDER = "backups"
 EDITS_FOLDER = "edits"
 
+# The workbench's scratch copies of the store, and the replies to prompts that are not saved yet.
+TRIALS_FOLDER = "trials"
+
 # What running processes keep.
 HOOK_SESSIONS_FOLDER = "hooks/sessions"
 CAPTURE_REQUEST_FILE = "hooks/capture"
@@ -83,6 +86,7 @@ OWN_PATTERNS = f"""
 writer.lock daemon.lock capture.lock consulting.lock embedding.lock llm-budget.lock
 store/manifest.json store/manifest.spare.json store/data/*-*-*.parquet store/data/*-*-*.json {DAMAGED_FOLDER}
 {LEXICAL_FOLDER} {VECTORS_FOLDER} {CLUSTER_FOLDER} purges/{_ID}.json {UNFINISHED_PURGE_FILE} outbox/{_ID}.json
+trials/store-* trials/{_ID}.parquet
 hooks/index.json hooks/user.json {CAPTURE_REQUEST_FILE} hooks/projects/{_ID}.json hooks/sessions/{_ID}
 {INTERVENTIONS_FILE} {OLDER_INTERVENTIONS_FILE}
 hooks/triggers/{_ID}.json hooks/triggers/user.json

@@ -25,6 +25,7 @@ from mind_dag.store.transaction import frame_of
 
 if TYPE_CHECKING:
     from mind_dag.stages.extract.llm import Backend
+    from mind_dag.stages.extract.segments import Segment
 
 _FINDINGS = ("facets", "action_facets")
 
@@ -40,7 +41,7 @@ def ask_model(run: Run) -> None:
     if stamps.held(snapshot, stamps.ASKED) != (basis := asked_basis(run, snapshot)):
         with run.store.sole("consulting") as alone:
             if alone:  # two processes would pay for the same turns twice
-                _ask(run, basis)
+                ask(run, unanswered(run, run.store.snapshot()), basis)
 
 
 def asked_basis(run: Run, snapshot: Snapshot) -> str:
@@ -57,8 +58,8 @@ def _open(run: Run) -> Backend | None:
         return None
 
 
-def _ask(run: Run, basis: str) -> None:
-    waiting, setbacks = unanswered(run, run.store.snapshot()), []
+def ask(run: Run, waiting: list[Segment], basis: str | None = None) -> None:
+    setbacks = []
     if not (backend := _open(run)):
         return
     turns = sum(len(turns_of(segment)) for segment in waiting)
@@ -91,22 +92,27 @@ def consolidation_version(run: Run) -> str:
     from mind_dag.stages.extract import llm
     from mind_dag.stages.extract.llm.prompts import consolidation_prompt
 
-    return f"{llm.backend_identity(run.config.extract)}@{consolidation_prompt(run.home).version}"
+    return f"{llm.backend_identity(run.config.extract)}@{consolidation_prompt(run.prompts_home).version}"
 
 
-def consolidate(run: Run) -> None:
-    if not (run.consult and uses_model(run)):
-        return
+def unmerged(run: Run) -> dict[str, str]:
+    """The projects whose findings may have changed since they were merged, each with its new stamp."""
     snapshot, version = run.store.snapshot(), consolidation_version(run)
     # Each project's facets lie in a shard of its name, and it has sessions.
     found = {shard for table in _FINDINGS for shard in snapshot.versions(table)} & snapshot.versions("sessions").keys()
     basis = {
         project: digest([snapshot.versions(table).get(project) for table in _FINDINGS], version) for project in found
     }
-    if due := stamps.stale_among(snapshot, stamps.CONSOLIDATED, basis):
+    return {project: basis[project] for project in stamps.stale_among(snapshot, stamps.CONSOLIDATED, basis)}
+
+
+def consolidate(run: Run, only: str | None = None) -> None:
+    if not (run.consult and uses_model(run)):
+        return
+    if due := {project: stamp for project, stamp in unmerged(run).items() if only in (None, project)}:
         with run.store.sole("consulting") as alone:
             if alone and (backend := _open(run)):
-                _consolidate(run, backend, {project: basis[project] for project in due}, version)
+                _consolidate(run, backend, due, consolidation_version(run))
 
 
 def _consolidate(run: Run, backend: Backend, due: dict[str, str], version: str) -> None:
@@ -116,7 +122,7 @@ def _consolidate(run: Run, backend: Backend, due: dict[str, str], version: str) 
     from mind_dag.stages.extract.llm.prompts import consolidation_prompt
     from mind_dag.stages.memory.consolidation import next_request, read_changes, rows_for
 
-    form, settings, going = Form(consolidation_prompt(run.home).text, "items"), run.config.extract, list(due)
+    form, settings, going = Form(consolidation_prompt(run.prompts_home).text, "items"), run.config.extract, list(due)
     with run.reporter.progress(f"Merging what {settings.backend} found", len(due)) as advance:
         while going:
             calls, snapshot = Calls(form, read_changes, backend, settings, run.home), run.store.snapshot()

@@ -19,6 +19,7 @@ from mind_dag.core.home import (
     LOGS_FOLDER,
     MEMORY_FOLDER,
     MINDMARK_FOLDER,
+    TRIALS_FOLDER,
 )
 from mind_dag.pipeline import stamps
 from mind_dag.pipeline.building import rebuild
@@ -146,8 +147,8 @@ def _remove_files(home: Path, transaction: Transaction) -> None:
 
 
 def remove_history(home: Path) -> None:
-    """Of runs: Dagster's has previews of blocks, and a cluster's has turns."""
-    for path in (*(home / DAGSTER_FOLDER).glob("*"), home / CLUSTER_FOLDER):
+    """Of runs: Dagster's has previews of blocks, a cluster's has turns, and a trial has whole tables."""
+    for path in (*(home / DAGSTER_FOLDER).glob("*"), home / CLUSTER_FOLDER, home / TRIALS_FOLDER):
         if path.name != "dagster.yaml":
             _remove(path)
 

@@ -134,16 +134,22 @@ def load_config(home: Path) -> Config:
     return config
 
 
+def with_settings(config: Config, section: str, values: dict[str, object]) -> Config:
+    changed = getattr(config, section)
+    try:
+        for key, value in values.items():
+            changed = _with_value(changed, section, key, value)
+    except ValueError as error:
+        raise MindError(str(error)) from error
+    return msgspec.structs.replace(config, **{section: changed})
+
+
 def save_settings(home: Path, section: str, values: dict[str, object]) -> None:
     """Change some settings, and keep the rest of the file as the user wrote it. Callers hold the writer lock."""
     import tomlkit
 
     path = home / CONFIG_FILE
-    try:
-        for key, value in values.items():
-            _with_value(getattr(load_config(home), section), section, key, value)
-    except ValueError as error:
-        raise MindError(str(error)) from error
+    with_settings(load_config(home), section, values)
     document = tomlkit.parse(read_text(path) if os.path.exists(path) else "")
     table = document.setdefault(next((name for name in document if name.lower() == section), section), {})
     for key, value in values.items():

@@ -63,6 +63,8 @@ class Run:
         reporter: Reporter | None = None,
     ) -> None:
         self.home = home
+        # Whose prompts are used. A trial has its drafts in a home of its own.
+        self.prompts_home = home
         self.full, self.origin = full, origin
         # The two slow jobs: embedding, and asking a model.
         self.embed, self.consult = embed, consult

@@ -29,8 +29,10 @@ LOCK_TIMEOUT_SECONDS = 1800
 
 
 class Store:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, *, linked: bool = False) -> None:
         self.home = home
+        # Its files are hard links to another store's, so it must not change their times.
+        self._linked = linked
         self.folder = home / STORE_DATA_FOLDER
         self.manifest_path = home / STORE_FOLDER / MANIFEST_NAME
         self.spare_path = self.manifest_path.with_name(SPARE_NAME)
@@ -39,6 +41,18 @@ class Store:
         self._verified: set[str] = set()
         # Intact files whose time has changed, as after a copy. The next commit notes it, and the hashing stops.
         self._retimed: dict[str, Blob] = {}
+
+    def copy_to(self, home: Path) -> "Store":
+        """A scratch copy, to be removed whole. Files never change, so it links to them and takes no room."""
+        copy, manifest = Store(home, linked=True), self.snapshot().manifest
+        try:
+            copy.folder.mkdir(parents=True)
+            for file in {blob.file for blob in manifest.blobs()}:
+                os.link(self.folder / file, copy.folder / file)
+        except OSError as error:
+            raise MindError(f"{error.filename}: cannot copy the store: {error.strerror}") from error
+        write_atomic(copy.manifest_path, encode_manifest(manifest))
+        return copy
 
     def snapshot(self) -> Snapshot:
         content = self._manifest_bytes()
@@ -195,7 +209,7 @@ class Store:
             manifest.state = {name: retimed.get(blob.file, blob) for name, blob in manifest.state.items()}
             for entry in manifest.tables.values():
                 entry.parts = [replace(part, blob=retimed.get(part.blob.file, part.blob)) for part in entry.parts]
-        return Transaction(self.folder, manifest, self.manifest_path, self._verified)
+        return Transaction(self.folder, manifest, self.manifest_path, self._verified, collects=not self._linked)
 
     def _manifest_bytes(self) -> bytes | None:
         had_data = False

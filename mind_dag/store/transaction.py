@@ -45,7 +45,8 @@ def row_sums(frame: pl.DataFrame) -> dict[str, int]:
 class Transaction(Snapshot):
     """A snapshot that sees its own writes. Only `Store.write` makes one."""
 
-    def __init__(self, folder: Path, manifest: Manifest, manifest_path: Path, verified: set[str]) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, manifest_path: Path, verified: set[str], *, collects: bool = True) -> None:
+        self._collects = collects
         super().__init__(folder, manifest, verified)
         self._manifest_path = manifest_path
         self._committed = manifest.copy()
@@ -132,7 +133,7 @@ class Transaction(Snapshot):
         if self.manifest == self._committed:
             return
         live = {blob.file for blob in self.manifest.blobs()}
-        for retired in self._committed_files - live:
+        for retired in self._committed_files - live if self._collects else ():
             with contextlib.suppress(OSError):
                 os.utime(self.folder / retired)  # its grace period starts now
         sync_folder(self.folder)
@@ -156,7 +157,8 @@ class Transaction(Snapshot):
 
     def collect_orphans(self, grace_seconds: float) -> None:
         live = self._committed_files | {blob.file for blob in self.manifest.blobs()}
-        remove_orphans(self.folder, live, grace_seconds)
+        if self._collects:
+            remove_orphans(self.folder, live, grace_seconds)
 
     def _entry(self, table: str) -> TableEntry:
         return self.manifest.tables.setdefault(table, TableEntry())

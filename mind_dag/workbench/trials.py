@@ -1,163 +1,254 @@
-"""Two versions of a judge on the same turns: cue phrases for the local one, and prompts for a model."""
+"""Trying other settings and prompts: what they cost, what they would write, and saving them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+import difflib
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec.structs import replace
+import polars as pl
+from msgspec.structs import asdict
 
 from mind_dag.core.errors import MindError
-from mind_dag.core.files import digest, read_text
+from mind_dag.core.files import read_text
 from mind_dag.core.home import prompt_version_file
-from mind_dag.settings.config import Extract
-from mind_dag.sources.channels import PERSONAL
-from mind_dag.stages.extract import llm
-from mind_dag.stages.extract.direct import SampleTurn, shown
-from mind_dag.stages.extract.replies import estimate_tokens
-from mind_dag.stages.extract.scoring import Agreement, agreement
-from mind_dag.stages.extract.turns import Finding, Judgement, Turn
-from mind_dag.stages.kinds import KINDS, Kind
+from mind_dag.pipeline import asking
+from mind_dag.pipeline.running import index
+from mind_dag.publish.blocks import Change, preview
+from mind_dag.settings.config import Extract, load_config, save_settings, with_settings
+from mind_dag.settings.purges import purge_ids
+from mind_dag.stages.extract import llm, replies
+from mind_dag.stages.extract.llm.batches import Form
+from mind_dag.stages.extract.llm.prompts import CONSOLIDATION, consolidation_prompt
+from mind_dag.stages.extract.tokens import count_tokens
+from mind_dag.stages.memory.consolidation import next_request
 from mind_dag.stages.run import Run
-from mind_dag.workbench import samples
-from mind_dag.workbench.thresholds import judge_locally
+from mind_dag.store import Snapshot, Store
+from mind_dag.workbench import scratch
+from mind_dag.workbench.deciding import quick_run, refresh
 
-MOST_CUED_TURNS = 200
-
-
-class Pair(NamedTuple):
-    record: SampleTurn
-    before: Judgement
-    after: Judgement
-
-
-@dataclass(frozen=True)
-class Comparison:
-    sets: dict[str, list[Pair]]
-    remarks: list[str] = field(default_factory=list)
-
-    def scores(self, name: str, counts: Callable[[Finding], bool]) -> tuple[Agreement, Agreement]:
-        records, before, after = zip(*self.sets[name], strict=True)
-        return agreement(records, before, counts), agreement(records, after, counts)
-
-    def differences(self) -> list[tuple[str, Pair]]:
-        """The user's own turns first, each once."""
-        found: dict[str, tuple[str, Pair]] = {}
-        for name in (samples.VERDICTS, samples.HISTORY, samples.BUNDLED):
-            for pair in self.sets[name]:
-                if _gist(pair.before) != _gist(pair.after):
-                    found.setdefault(pair.record["id"], (name, pair))
-        return list(found.values())
-
-
-def _gist(judgement: Judgement) -> set[tuple[str, str, str]]:
-    return {(finding.quote, finding.text, finding.status) for finding in shown(judgement)}
-
-
-def phrases_in(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(str.strip, text.splitlines()))))
-
-
-def compare_cues(run: Run, cues: tuple[str, ...], muted: tuple[str, ...]) -> Comparison:
-    before = run.config.extract
-    after = replace(before, cues=cues, muted_cues=muted)
-    changed = (set(cues) ^ set(before.cues)) | (set(muted) ^ set(before.muted_cues))
-    own, total = samples.mentioning(run.store.snapshot(), changed, MOST_CUED_TURNS)
-    sets = {samples.BUNDLED: samples.bundled(), samples.VERDICTS: samples.with_verdicts(run), samples.HISTORY: own}
-    return Comparison(
-        {
-            name: list(map(Pair, records, judge_locally(records, before), judge_locally(records, after)))
-            for name, records in sets.items()
-        },
-        [f"{total:,} of your turns have these phrases. The newest {len(own)} are compared."] * (total > len(own)),
-    )
-
-
-def analysis_named(name: str) -> Kind:
-    return next(kind for kind in KINDS.values() if kind.analysis == name)
-
-
-def earlier_prompts(home: Path, analysis: str) -> dict[str, str]:
-    """The texts that the one in use has replaced, newest first, by the name to show."""
-    files = sorted(home.glob(prompt_version_file(analysis, "*")), key=lambda path: -path.stat().st_mtime_ns)
-    bundled = llm.load_prompts(None)[analysis].text
-    saved = {f"version {path.suffixes[0][1:]}": read_text(path).strip() for path in files}
-    return {name: text for name, text in saved.items() if text != bundled} | {"the bundled prompt": bundled}
-
-
-def available_backends(settings: Extract) -> dict[str, Extract]:
-    """The configured back end first, then whatever else is installed or has its settings."""
-    has_server = settings.url and settings.model and settings.backend != "anthropic"
-    ready = {"command": settings.command, "openai": has_server, "exchange": settings.exchange_dir}
-    names = [settings.backend, *(name for name, given in ready.items() if given)]
-    configured = [replace(settings, backend=name) for name in names if name != "local"]
-    # A model's name means nothing to another back end.
-    agents = [replace(settings, backend=name, model="") for name in llm.installed_agents() if name not in names]
-    return {llm.backend_identity(each): each for each in (*configured, *agents)}
+_PHRASES = ("cues", "muted_cues")
+_NO_LIMIT = 10**9
 
 
 class Cost(NamedTuple):
+    """Estimates, in prompt tokens. The replies come on top."""
+
+    judge: str
+    # What `run` sends, and what the pipeline sends about everything else after Save.
     tokens: int
-    turns: int
-    own_turns: int
+    tokens_after_save: int
+    # Of the day's budget. None if the judge does not count against it.
+    budget_left: int | None
 
 
-# By back end, analysis, prompt and turn. It lasts as long as the page, so that no version is paid for twice.
-Replies = dict[str, Judgement]
+class Preview(NamedTuple):
+    # `path` and `diff`, for each instruction file that Save changes.
+    files: pl.DataFrame
+    # `change`, `in_use`, `status_in_use`, `draft`, `status_in_draft`, `kind` and `project`. Changes come first.
+    memories: pl.DataFrame
+    warnings: list[str]
 
 
-class PromptTrial:
-    def __init__(self, run: Run, settings: Extract, analysis: str, texts: tuple[str, str], size: int) -> None:
-        self._home, self._settings, known = run.home, settings, analysis_named(analysis)
-        self._prompts = [llm.Prompt(analysis, text.strip(), digest(text.strip())) for text in texts]
-        decided = [r for r in samples.with_verdicts(run) if known.personal or r["source"] not in PERSONAL]
-        self._sets = {
-            samples.BUNDLED: samples.for_analysis(samples.bundled(), known.name, size),
-            samples.VERDICTS: samples.for_analysis(decided, known.name, size),
-            samples.HISTORY: samples.from_history(run.store.snapshot(), size, personal=known.personal),
-        }
+class Tuning:
+    """The judge's settings and prompts as they were when it was made."""
 
-    def _key(self, prompt: llm.Prompt, turn_id: str) -> str:
-        return digest(llm.backend_identity(self._settings), prompt.analysis, prompt.version, turn_id)
+    def __init__(self, home: Path) -> None:
+        self._home, settings = home, load_config(home).extract
+        self.settings: dict[str, Any] = asdict(settings)
+        self.prompts = _prompts(home)
+        self.backends = _backends(settings)
 
-    def _unanswered(self, replies: Replies) -> Iterator[tuple[llm.Prompt, list[Turn]]]:
-        records = {record["id"]: record for records in self._sets.values() for record in records}.values()
-        for prompt in dict.fromkeys(self._prompts):
-            wanted = [record for record in records if self._key(prompt, record["id"]) not in replies]
-            if wanted:
-                yield prompt, [Turn(record["id"], record["text"], record["previous"]) for record in wanted]
+    def earlier_prompts(self) -> pl.DataFrame:
+        """`prompt`, `version` and `text`: those that were replaced, newest first, and then the bundled ones."""
+        files = sorted(self._home.glob(prompt_version_file("*", "*")), key=lambda path: -path.stat().st_mtime_ns)
+        rows = [(*path.stem.rpartition(".")[::2], read_text(path).strip()) for path in files]
+        rows += [(name, "bundled", text) for name, text in _prompts(None).items()]
+        return pl.DataFrame(rows, ["prompt", "version", "text"], orient="row")
 
-    def cost(self, replies: Replies) -> Cost:
-        asks = list(self._unanswered(replies))
-        ids = {turn.id for _, turns in asks for turn in turns}
-        tokens = sum(llm.estimate_tokens(turns, [prompt], self._settings) for prompt, turns in asks)
-        return Cost(tokens, len(ids), len(ids - {record["id"] for record in self._sets[samples.BUNDLED]}))
+    def trial(self, project: str | None, prompts: Mapping[str, str] | None = None, **settings: Any) -> "Trial":
+        """`settings` are keys of `[extract]`. Only what differs from this object counts, so later saves stand."""
+        now = load_config(self._home)
+        given = {key.lower() for key in settings}
+        asked = {k: v for k, v in asdict(with_settings(now, "extract", settings).extract).items() if k in given}
+        changed = {key: value for key, value in asked.items() if value != self.settings[key]}
+        if "backend" in changed and changed["backend"] in llm.installed_agents():
+            changed.setdefault("model", "")  # a model's name means nothing to another back end
+        drafts = {name: text.strip() for name, text in (prompts or {}).items()}
+        drafts = {name: text for name, text in drafts.items() if text != self.prompts.get(name)}
+        if empty := [name for name, text in drafts.items() if not text]:
+            raise MindError(f"{empty[0]}: a prompt cannot be empty")
+        loaded = dict(self.settings)
 
-    def run(self, replies: Replies) -> Comparison:
-        """The only place where the workbench calls a model."""
-        backend, errors = llm.open_backend(self._settings, self._home), dict[str, None]()
-        for prompt, turns in self._unanswered(replies):
-            for answer in llm.ask(turns, [prompt], backend, self._settings, self._home):
-                if answer.judgements is None:
-                    errors[f"{self._settings.backend}: {answer.error}"] = None
-                else:
-                    keys = (self._key(prompt, turn.id) for turn in answer.turns)
-                    replies.update(zip(keys, answer.judgements, strict=True))
-        sets = {name: list(self._pairs(records, replies)) for name, records in self._sets.items()}
-        if not any(sets.values()):
-            raise MindError("; ".join(errors))
-        missing = sum(map(len, self._sets.values())) - sum(map(len, sets.values()))
-        return Comparison(sets, [f"{missing} turns have no answer and are left out.", *errors] if missing else [])
+        def merged() -> dict[str, object]:
+            saved = asdict(load_config(self._home).extract)
+            values = {k: _edited(saved[k], loaded[k], v) if k in _PHRASES else v for k, v in changed.items()}
+            return {key: value for key, value in values.items() if value != saved[key]}
 
-    def _pairs(self, records: Sequence[SampleTurn], replies: Replies) -> Iterator[Pair]:
-        for record in records:
-            before, after = (replies.get(self._key(prompt, record["id"])) for prompt in self._prompts)
-            if before is not None and after is not None:
-                yield Pair(record, before, after)
+        def on_save() -> None:
+            self.settings.update(asked)
+            self.prompts.update(drafts)
+
+        return Trial(self._home, project, merged, drafts, on_save)
 
 
-def cost_of_redoing(run: Run, analysis: str, text: str) -> Cost:
-    """All analyses share one pass, so a new prompt for any of them has the whole history read again."""
-    turns = int(run.store.snapshot().read("digests", columns=["turn_count"])["turn_count"].sum())
-    tokens = estimate_tokens(run, run.config.extract, llm.Prompt(analysis, text, ""))
-    return Cost(tokens, turns, turns)
+class Trial:
+    """Only `run` calls a model, and only `save` changes a setting, a prompt or a file of the user's."""
+
+    def __init__(
+        self,
+        home: Path,
+        project: str | None,
+        settings: Callable[[], dict[str, object]],
+        prompts: dict[str, str],
+        on_save: Callable[[], None],
+    ) -> None:
+        self._home, self._project = home, project
+        self._settings, self._prompts, self._on_save = settings, prompts, on_save
+        self._shown: list[Change] | None = None
+
+    def changes(self) -> str:
+        """The settings and prompts that Save writes, as a diff. Empty if there are none."""
+        saved, in_use = asdict(load_config(self._home).extract), _prompts(self._home)
+        lines = [f"-extract.{key} = {saved[key]!r}\n+extract.{key} = {to!r}" for key, to in self._settings().items()]
+        lines += [_diff(in_use.get(name, ""), text, f"prompts/{name}.md") for name, text in self._prompts.items()]
+        return "\n".join(filter(None, lines))
+
+    def cost(self) -> Cost:
+        with self._scratch() as run:
+            settings = run.config.extract
+            if not replies.uses_model(run):
+                return Cost(settings.backend, 0, 0, None)
+            scratch.build_through(run, "facets")
+            waiting, merging = replies.unanswered(run, run.store.snapshot()), _merging_tokens(run)
+            here, elsewhere = (
+                replies.estimate_tokens(run, settings, [s for s in waiting if self._covers(s.shard) == inside])
+                + sum(tokens for project, tokens in merging.items() if self._covers(project) == inside)
+                for inside in (True, False)
+            )
+        left = max(0, settings.daily_token_budget - llm.spent_today(self._home))
+        return Cost(llm.backend_identity(settings), here, elsewhere, None if settings.backend == "exchange" else left)
+
+    def run(self) -> list[str]:
+        """Have the model read what it has not seen of the project, and merge it. Gives what failed or has to wait."""
+        real = Store(self._home)
+        # A purge that meets this lock knows that replies may yet arrive, and is finished later.
+        with real.sole("consulting") as alone:
+            if not alone:
+                raise MindError("another mind process is asking the model; try again when it has finished")
+            with self._scratch() as run:
+                if not replies.uses_model(run):
+                    return []
+                purges = purge_ids(self._home)
+                try:
+                    waiting = replies.unanswered(run, run.store.snapshot())
+                    asking.ask(run, [segment for segment in waiting if self._covers(segment.shard)])
+                    scratch.build_through(run, "facets")
+                    asking.consolidate(run, self._project)
+                finally:
+                    with real.lock():
+                        if purge_ids(self._home) == purges:
+                            scratch.keep_replies(run, real.snapshot())
+                return run.reporter.warnings
+
+    def preview(self) -> Preview:
+        """What Save would do now, with the replies that have come so far."""
+        with self._scratch() as run:
+            before = _memories(run.store.snapshot())
+            self._shown = _file_changes(run)
+            after = _memories(run.store.snapshot())
+        diffs = [
+            (str(c.path), _diff(c.before.decode(errors="replace"), c.after.decode(errors="replace"), str(c.path)))
+            for c in sorted(self._shown, key=lambda change: change.project != self._project)
+        ]
+        files = pl.DataFrame(diffs, {"path": pl.String, "diff": pl.String}, orient="row")
+        return Preview(files, _side_by_side(before, after, self._project), run.reporter.warnings)
+
+    def save(self) -> list[Path]:
+        """Keeps the replies too, and gives the files that changed. It refuses if the last preview no longer holds."""
+        with self._scratch() as run:
+            if self._shown is not None and _file_changes(run) != self._shown:
+                raise MindError("Nothing was saved: your memory or files have changed since the preview. Preview again.")
+            kept = scratch.kept_files(run)
+        with Store(self._home).write() as transaction:
+            scratch.add_replies(transaction, kept)
+            for name, text in self._prompts.items():
+                llm.save_prompt(self._home, name, text)
+            if settings := self._settings():
+                save_settings(self._home, "extract", settings)
+        for path in kept.values():
+            path.unlink(missing_ok=True)
+        self._shown = None
+        self._on_save()
+        return refresh(self._home)
+
+    def _covers(self, shard: str) -> bool:
+        return self._project in (None, shard)
+
+    def _scratch(self) -> AbstractContextManager[Run]:
+        # Save takes in new history and lines deleted by hand, so the copy must have them too.
+        index(quick_run(self._home), write_files=False)
+        return scratch.scratch_run(self._home, self._settings(), self._prompts)
+
+
+def _prompts(home: Path | None) -> dict[str, str]:
+    texts = {name: prompt.text for name, prompt in llm.load_prompts(home).items()}
+    return texts | {CONSOLIDATION: consolidation_prompt(home).text}
+
+
+def _backends(settings: Extract) -> list[str]:
+    """The configured back end first, then whatever else is installed or has its settings."""
+    has_server = settings.url and settings.model and settings.backend != "anthropic"
+    ready = {"local": True, "command": settings.command, "openai": has_server, "exchange": settings.exchange_dir}
+    names = [settings.backend, *(name for name, given in ready.items() if given), *llm.installed_agents()]
+    return list(dict.fromkeys(names))
+
+
+def _edited(saved: tuple[str, ...], loaded: tuple[str, ...], draft: tuple[str, ...]) -> tuple[str, ...]:
+    """The saved phrases, with the additions and removals that made `draft` of `loaded`."""
+    staying = [phrase for phrase in saved if phrase in draft or phrase not in loaded]
+    return tuple(dict.fromkeys([*staying, *(phrase for phrase in draft if phrase not in loaded)]))
+
+
+def _merging_tokens(run: Run) -> dict[str, int]:
+    """For each project, the second pass over the findings that are there already."""
+    form, version = Form(consolidation_prompt(run.prompts_home).text, "items"), asking.consolidation_version(run)
+    requests = (next_request(run.store.snapshot(), project, version, _NO_LIMIT, ()) for project in asking.unmerged(run))
+    return {request.project: count_tokens(form.render(request.batch)) for request in requests if request}
+
+
+def _file_changes(run: Run) -> list[Change]:
+    scratch.build_through(run, "claude_md")
+    return list(preview(run, run.store.snapshot()))
+
+
+def _diff(before: str, after: str, name: str) -> str:
+    return "\n".join(difflib.unified_diff(before.splitlines(), after.splitlines(), name, name, lineterm=""))
+
+
+def _memories(snapshot: Snapshot) -> pl.DataFrame:
+    return snapshot.read("memories", columns=["memory_id", "text", "status", "kind", "project"])
+
+
+def _side_by_side(before: pl.DataFrame, after: pl.DataFrame, project: str | None) -> pl.DataFrame:
+    pairs = before.rename({"text": "in_use", "status": "status_in_use"}).join(
+        after.rename({"text": "draft", "status": "status_in_draft"}),
+        on=["memory_id", "kind", "project"],
+        how="full",
+        coalesce=True,
+        nulls_equal=True,
+    )
+    is_same = (pl.col("in_use") == pl.col("draft")) & (pl.col("status_in_use") == pl.col("status_in_draft"))
+    change = (
+        pl.when(pl.col("in_use").is_null())
+        .then(pl.lit("added"))
+        .when(pl.col("draft").is_null())
+        .then(pl.lit("dropped"))
+        .when(is_same)
+        .then(pl.lit("same"))
+        .otherwise(pl.lit("changed"))
+    )
+    if project:
+        pairs = pairs.filter(pl.col("project").is_null() | (pl.col("project") == project))
+    columns = ["in_use", "status_in_use", "draft", "status_in_draft", "kind", "project"]
+    return pairs.select(change.alias("change"), *columns).sort("change", "kind", "draft", "in_use")

@@ -69,10 +69,10 @@ def model_version(run: Run) -> str:
     return f"{llm.backend_identity(run.config.extract)}@{digest(asked)[:8]}"
 
 
-def _prompts(run: Run, *, personal: bool, draft: Prompt | None = None) -> list[Prompt]:
+def _prompts(run: Run, *, personal: bool) -> list[Prompt]:
     from mind_dag.stages.extract import llm
 
-    prompts = llm.load_prompts(run.home) | ({draft.analysis: draft} if draft else {})
+    prompts = llm.load_prompts(run.prompts_home)
     return [prompts[kind.analysis] for kind in KINDS.values() if kind.personal or not personal]
 
 
@@ -107,13 +107,13 @@ def by_prompt(segments: Sequence[Segment]) -> list[list[Segment]]:
     return [group for personal in (False, True) if (group := [s for s in segments if s.personal == personal])]
 
 
-def estimate_tokens(run: Run, settings: Extract, draft: Prompt | None = None) -> int:
-    """About how many prompt tokens a model would be sent for the whole history, with `draft` as one of the prompts."""
+def estimate_tokens(run: Run, settings: Extract, segments: Sequence[Segment] | None = None) -> int:
+    """About how many prompt tokens a model would be sent for these segments, or else the whole history."""
     from mind_dag.stages.extract.llm import reading
 
-    groups = by_prompt(list(all_segments(run.store.snapshot())))
+    groups = by_prompt(list(all_segments(run.store.snapshot())) if segments is None else segments)
     first_pass = sum(
-        reading.estimate_tokens(group, _prompts(run, personal=group[0].personal, draft=draft), settings)
+        reading.estimate_tokens(group, _prompts(run, personal=group[0].personal), settings)
         for group in groups
     )
     return round(first_pass * _BOTH_PASSES)
