@@ -10,6 +10,8 @@ from mind_dag.stages.run import Run
 from mind_dag.store.sql import connect
 from mind_dag.workbench import conflicts, conversations, deciding, delivery, exploring
 
+from mind_dag.workbench import conversations, deciding, delivery, exploring, trials
+
 
 class Workbench:
     """The store in `home`: by default `MIND_HOME`, or `~/.mind`. A `project` is a path, and None is all of them."""
@@ -63,3 +65,7 @@ class Workbench:
     def undo(self, *verdict_ids: str) -> list[Path]:
         """Take verdicts back. Doing so twice changes nothing more."""
         return deciding.take_back(self.home, verdict_ids)
+
+    def tuning(self) -> trials.Tuning:
+        """The judge's settings and prompts as they are now. Its `trial` tries others."""
+        return trials.Tuning(self.home)

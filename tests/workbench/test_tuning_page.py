@@ -1,0 +1,75 @@
+"""The Tuning notebook in real Chromium."""
+
+from browsing import chromium, new_page, open_tab, workbench
+from fake_model import FakeModel, answer_folder
+from playwright.sync_api import expect
+from support import block
+from test_trials import CUE, PROMPT, diffs, told
+
+from mind_dag.settings.config import load_config
+from mind_dag.stages.extract import llm
+
+TAGS = "<img src=/planted> **bold**"
+
+
+def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
+    session = world.session(project).user("I'd rather have small commits.").user("By decree the footer says Acme.")
+    session.user(f"the quokka is our mascot {TAGS}").user("the numbat guards the cache")
+    model, exchange = FakeModel(world.home, CUE), world.home / "exchange"
+    world.configure(model.config("local", publish_threshold=0.95, review_threshold=0.2, exchange_dir=str(exchange)))
+    world.init(project)
+
+    def click(name):
+        page.get_by_role("button", name=name, exact=True).click()
+
+    def save_what_is_shown(word):
+        before = told(project)
+        expect(page.get_by_text(f"+- {word}")).to_be_visible()
+        shown = page.locator("#App").inner_text()
+        click("Save")
+        expect(page.get_by_text("Saved.")).to_be_visible()
+        written = [line for diff in diffs(before, told(project)).values() for line in diff.split("\n")]
+        shown = shown.partition("as Save writes them")[2].rpartition("Save")[0].split("\n")
+        assert list(filter(str.strip, shown)) == list(filter(str.strip, written))
+
+    with chromium() as browser, workbench("tuning") as address:
+        (page := new_page(browser)).goto(address)
+        expect(page.get_by_text(TAGS)).to_be_visible()
+        open_tab(page, "Thresholds and phrases")
+        for _ in range(6):
+            page.get_by_role("slider").first.press("PageDown")
+        page.get_by_label("Cue phrases").press_sequentially("by decree")
+        click("Preview")
+        save_what_is_shown("By decree")
+        saved = load_config(world.mind_home).extract
+        assert (saved.cues, saved.publish_threshold) == (("by decree",), 0.35) and "small commits" in block(project)
+
+        open_tab(page, "Prompts")
+        page.get_by_label("Your draft").fill("Report turns with quokka.")
+        page.get_by_label("Prompt", exact=True).select_option("consolidation")
+        expect(page.get_by_label("Your draft")).not_to_have_value("Report turns with quokka.")
+        page.get_by_label("Prompt", exact=True).select_option(PROMPT)
+        expect(page.get_by_label("Your draft")).to_have_value("Report turns with quokka.")
+        page.get_by_label("Judge").select_option("command")
+        click("Preview")
+        expect(page.get_by_text("Run sends about")).to_be_visible()
+        assert model.asked() == []
+        click("Run")
+        expect(page.get_by_text("has read all of this project")).to_be_visible()
+        assert len(model.asked()) == 2 and llm.spent_today(world.mind_home) and "quokka" not in block(project)
+        save_what_is_shown("the quokka")
+        assert page.locator("img[src='/planted'], strong:text('bold')").count() == 0
+
+        page.get_by_label("Your draft").fill("Report turns with numbat.")
+        page.get_by_label("Judge").select_option("exchange")
+        click("Preview")
+        for waiting in ("asked about again later", "merged later"):
+            click("Run")
+            expect(page.get_by_text(waiting)).to_be_visible()
+            assert len(answer_folder(exchange, {"findings": {"numbat": {}}})) == 1
+        click("Run")
+        save_what_is_shown("the numbat")
+    assert llm.load_prompts(world.mind_home)[PROMPT].text == "Report turns with numbat."
+    before = told(project)
+    world.index()
+    assert told(project) == before and model.asked() == [] and answer_folder(exchange, {}) == []
