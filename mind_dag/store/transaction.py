@@ -45,7 +45,9 @@ def row_sums(frame: pl.DataFrame) -> dict[str, int]:
 class Transaction(Snapshot):
     """A snapshot that sees its own writes. Only `Store.write` makes one."""
 
-    def __init__(self, folder: Path, manifest: Manifest, manifest_path: Path, verified: set[str], *, collects: bool = True) -> None:
+    def __init__(
+        self, folder: Path, manifest: Manifest, manifest_path: Path, verified: set[str], *, collects: bool = True
+    ) -> None:
         self._collects = collects
         super().__init__(folder, manifest, verified)
         self._manifest_path = manifest_path

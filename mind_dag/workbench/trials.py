@@ -168,7 +168,9 @@ class Trial:
         """Keeps the replies too, and gives the files that changed. It refuses if the last preview no longer holds."""
         with self._scratch() as run:
             if self._shown is not None and _file_changes(run) != self._shown:
-                raise MindError("Nothing was saved: your memory or files have changed since the preview. Preview again.")
+                raise MindError(
+                    "Nothing was saved: your memory or files have changed since the preview. Preview again."
+                )
             kept = scratch.kept_files(run)
         with Store(self._home).write() as transaction:
             scratch.add_replies(transaction, kept)

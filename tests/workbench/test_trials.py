@@ -1,33 +1,14 @@
 """Trials: a preview is what Save writes, and costs only what it says."""
 
-import difflib
-
 import pytest
 from fake_model import FakeModel
 from support import block
+from tuning_support import CUE, PROMPT, diffs, told
 
 from mind_dag.core.errors import MindError
 from mind_dag.settings.config import load_config
 from mind_dag.stages.extract import llm
 from mind_dag.workbench import Workbench
-
-PROMPT = "workspace-pattern-extraction"
-# It reports the turns that hold the word which its prompt names, or else "wombat".
-CUE = 'word = re.search(r"Report turns with (\\w+)", prompt); script["findings"] = {word[1] if word else "wombat": {}}'
-
-
-def told(project):
-    return {str(path): path.read_text() for path in project.glob("CLAUDE*.md")}
-
-
-def diffs(before, after):
-    return {
-        path: "\n".join(
-            difflib.unified_diff(*(each.get(path, "").splitlines() for each in (before, after)), path, path, lineterm="")
-        )
-        for path in before | after
-        if before.get(path) != after.get(path)
-    }
 
 
 @pytest.fixture
@@ -52,13 +33,17 @@ def test_a_threshold_preview_heeds_verdicts_touches_nothing_and_is_what_save_wri
     world.configure("# mine\n[extract]\npublish_threshold = 0.95\nreview_threshold = 0.2\n")
     world.init(project)
     world.mind("forget", *world.column("select memory_id from memories where text like '%early returns%'"))
-    trial, before, times = Workbench().tuning().trial(str(project), publish_threshold=0.3), told(project), world.file_times()
+    trial, before, times = (
+        Workbench().tuning().trial(str(project), publish_threshold=0.3),
+        told(project),
+        world.file_times(),
+    )
     preview = trial.preview()
     assert {p for p, time in world.file_times().items() if times.get(p) != time and p.suffix != ".lock"} == set()
     trial.save()
     assert dict(preview.files.rows()) == diffs(before, told(project))
-    assert "small commits" in block(project) and "early returns" not in block(project)
-    assert any("small commits" in text for text in preview.memories.filter(change="changed")["draft"])
+    assert "functions short" in block(project) and "early returns" not in block(project)
+    assert any("functions short" in text for text in preview.memories.filter(change="changed")["draft"])
     assert (world.mind_home / "config.toml").read_text().startswith("# mine\n[extract]\npublish_threshold = 0.3\n")
 
 
@@ -122,7 +107,7 @@ def test_a_back_end_that_fails_is_named(world, project, model):
     assert "no-such-model-program" in Workbench().tuning().trial(str(project), backend="command").run()[0]
 
 
-@pytest.mark.parametrize("command", [("purge", "--matching", "quokka"), ("uninstall", "--purge")])
+@pytest.mark.parametrize("command", [("purge", "quokka"), ("uninstall", "--purge")])
 def test_unsaved_replies_are_erased_with_the_rest(world, project, model, command):
     quokka(project).run()
     assert list(world.mind_home.glob("trials/*.parquet"))

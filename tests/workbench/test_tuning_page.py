@@ -4,7 +4,7 @@ from browsing import chromium, new_page, open_tab, workbench
 from fake_model import FakeModel, answer_folder
 from playwright.sync_api import expect
 from support import block
-from test_trials import CUE, PROMPT, diffs, told
+from tuning_support import CUE, PROMPT, diffs, told
 
 from mind_dag.settings.config import load_config
 from mind_dag.stages.extract import llm
@@ -13,7 +13,7 @@ TAGS = "<img src=/planted> **bold**"
 
 
 def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
-    session = world.session(project).user("I'd rather have small commits.").user("By decree the footer says Acme.")
+    session = world.session(project).user("Keep functions short.").user("By decree the footer says Acme.")
     session.user(f"the quokka is our mascot {TAGS}").user("the numbat guards the cache")
     model, exchange = FakeModel(world.home, CUE), world.home / "exchange"
     world.configure(model.config("local", publish_threshold=0.95, review_threshold=0.2, exchange_dir=str(exchange)))
@@ -29,7 +29,7 @@ def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
         click("Save")
         expect(page.get_by_text("Saved.")).to_be_visible()
         written = [line for diff in diffs(before, told(project)).values() for line in diff.split("\n")]
-        shown = shown.partition("as Save writes them")[2].rpartition("Save")[0].split("\n")
+        shown = shown.partition("as Save writes them")[2].partition("\nSave\n")[0].split("\n")
         assert list(filter(str.strip, shown)) == list(filter(str.strip, written))
 
     with chromium() as browser, workbench("tuning") as address:
@@ -42,7 +42,7 @@ def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
         click("Preview")
         save_what_is_shown("By decree")
         saved = load_config(world.mind_home).extract
-        assert (saved.cues, saved.publish_threshold) == (("by decree",), 0.35) and "small commits" in block(project)
+        assert (saved.cues, saved.publish_threshold) == (("by decree",), 0.35) and "functions short" in block(project)
 
         open_tab(page, "Prompts")
         page.get_by_label("Your draft").fill("Report turns with quokka.")

@@ -113,8 +113,7 @@ def estimate_tokens(run: Run, settings: Extract, segments: Sequence[Segment] | N
 
     groups = by_prompt(list(all_segments(run.store.snapshot())) if segments is None else segments)
     first_pass = sum(
-        reading.estimate_tokens(group, _prompts(run, personal=group[0].personal), settings)
-        for group in groups
+        reading.estimate_tokens(group, _prompts(run, personal=group[0].personal), settings) for group in groups
     )
     return round(first_pass * _BOTH_PASSES)
 
