@@ -4,21 +4,18 @@ import marimo
 
 app = marimo.App(width="medium", app_title="Tuning · mind-dag")
 
-
-@app.cell
-def _():
+with app.setup:
     import contextlib
 
     import marimo as mo
-    from mind_dag.core.errors import MindError
+    from mind_dag import MindError
     from mind_dag.workbench import Workbench, marked
 
     bench = Workbench()
-    return MindError, bench, contextlib, marked, mo
 
 
 @app.cell(hide_code=True)
-def _(MindError, contextlib, marked, mo):
+def _():
     @contextlib.contextmanager
     def working(title):
         """A spinner meanwhile. An error of ours ends the cell with its message."""
@@ -37,28 +34,29 @@ def _(MindError, contextlib, marked, mo):
 
 
 @app.cell(hide_code=True)
-def _(mo):
-    mo.md("""
-    # Tuning
-
+def _():
+    _pages = {f"/{name.lower()}/": name for name in ("Memory", "Quality", "Tuning", "Explore")}
+    _menu = mo.nav_menu(_pages) if mo.app_meta().mode == "run" else ""
+    _about = mo.md("""
     Change how your history is judged, and see what your agents would be told. A preview runs the pipeline's own steps
     on a scratch copy of the store. Only **Run** calls a model, and only **Save** changes a file of yours.
     """)
+    mo.vstack([mo.hstack([mo.md("# Tuning"), _menu], align="center", wrap=True), _about])
     return
 
 
 @app.cell
-def _(bench, mo, working):
+def _(working):
     with working("Opening the store"):
         _projects, tuning = bench.projects(), bench.tuning()
     mo.stop(not _projects, mo.md("There is nothing to tune on yet. Run `mind init` in a project.").callout())
-    project = mo.ui.dropdown(_projects, next(iter(_projects)), label="Project")
+    project = mo.ui.dropdown(_projects, next(iter(_projects)), label="Project", allow_select_none=False)
     project
     return project, tuning
 
 
 @app.cell(hide_code=True)
-def _(mo, project):
+def _(project):
     project_literal = "'" + project.value.replace("'", "''") + "'"
     mo.md("""
     ## 1. What the judge reads
@@ -69,7 +67,7 @@ def _(mo, project):
 
 
 @app.cell
-def _(bench, mo, project_literal):
+def _(project_literal):
     digests = mo.sql(
         f"""
         select strftime(started_at, '%Y-%m-%d %H:%M UTC') as started, turn_count as turns,
@@ -86,7 +84,7 @@ def _(bench, mo, project_literal):
 
 
 @app.cell
-def _(digests, mo):
+def _(digests):
     chosen = mo.ui.table(
         digests.select("started", "turns", "characters").with_row_index("n", offset=1),
         selection="single",
@@ -100,7 +98,7 @@ def _(digests, mo):
 
 
 @app.cell
-def _(chosen, digests, marked, mo):
+def _(chosen, digests):
     mo.stop(digests.is_empty(), mo.md("This project has no conversation yet."))
     _text = "".join(digests["text"][n - 1] for n in chosen.value["n"])
     _digest = marked(_text).style(font="13px/1.6 monospace", max_height="280px", overflow="auto")
@@ -109,7 +107,7 @@ def _(chosen, digests, marked, mo):
 
 
 @app.cell
-def _(mo, tuning):
+def _(tuning):
     # All in one cell that nothing runs again, so no draft is lost. With no debounce, a click never overtakes a key.
     _now = tuning.settings
     _box = {"debounce": False, "full_width": True}
@@ -128,15 +126,17 @@ def _(mo, tuning):
             for key, label in (("publish_threshold", "Publish from"), ("review_threshold", "Offer for review from"))
         }
     )
-    backend = mo.ui.dropdown(tuning.backends, _now["backend"], label="Judge")
-    prompt_name = mo.ui.dropdown(list(tuning.prompts), "workspace-pattern-extraction", label="Prompt")
+    backend = mo.ui.dropdown(tuning.backends, _now["backend"], label="Judge", allow_select_none=False)
+    prompt_name = mo.ui.dropdown(
+        list(tuning.prompts), "workspace-pattern-extraction", label="Prompt", allow_select_none=False
+    )
     part = mo.ui.tabs({"Prompts": "", "Thresholds and phrases": ""})
     mo.vstack([mo.md("## 2. Your draft"), part])
     return backend, part, phrases, prompt_name, prompts, thresholds
 
 
 @app.cell
-def _(backend, mo, part, phrases, prompt_name, prompts, thresholds):
+def _(backend, part, phrases, prompt_name, prompts, thresholds):
     _for_a_model = [
         mo.md("A model reads the digests with the `extraction` prompts, and merges its findings with `consolidation`."),
         mo.hstack([prompt_name, backend], justify="start", gap=2, wrap=True),
@@ -152,7 +152,7 @@ def _(backend, mo, part, phrases, prompt_name, prompts, thresholds):
 
 
 @app.cell
-def _(marked, mo, part, prompt_name, tuning):
+def _(part, prompt_name, tuning):
     mo.stop(part.value != "Prompts")
     _earlier = tuning.earlier_prompts().filter(prompt=prompt_name.value)
     mo.accordion({f"Copy from version {version}": marked(text) for _, version, text in _earlier.iter_rows()})
@@ -160,14 +160,14 @@ def _(marked, mo, part, prompt_name, tuning):
 
 
 @app.cell
-def _(mo):
+def _():
     preview_button = mo.ui.run_button(label="Preview")
     preview_button
     return (preview_button,)
 
 
 @app.cell
-def _(backend, coloured, mo, phrases, preview_button, project, prompts, thresholds, tuning, working):
+def _(backend, coloured, phrases, preview_button, project, prompts, thresholds, tuning, working):
     # An edit runs this cell again, which takes the old preview and its buttons away.
     mo.stop(not preview_button.value)
     _phrases = {key: list(filter(None, map(str.strip, text.splitlines()))) for key, text in phrases.value.items()}
@@ -181,7 +181,7 @@ def _(backend, coloured, mo, phrases, preview_button, project, prompts, threshol
 
 
 @app.cell
-def _(marked, mo, run_button, trial, working):
+def _(run_button, trial, working):
     with working("Asking the model" if run_button.value else "Counting tokens"):
         _setbacks = trial.run() if run_button.value else []
         cost = trial.cost()
@@ -205,7 +205,7 @@ def _(marked, mo, run_button, trial, working):
 
 
 @app.cell
-def _(coloured, cost, marked, mo, save_button, trial, working):
+def _(coloured, cost, save_button, trial, working):
     # Save must meet the preview that was read, so its click does not make a new one.
     mo.stop(save_button.value)
     with working("Running the pipeline on a copy"):
@@ -237,7 +237,7 @@ def _(coloured, cost, marked, mo, save_button, trial, working):
 
 
 @app.cell
-def _(marked, mo, save_button, trial, working):
+def _(save_button, trial, working):
     mo.stop(not save_button.value)
     with working("Saving"):
         _written = trial.save()

@@ -8,9 +8,7 @@ import polars as pl
 from mind_dag.core.home import mind_home
 from mind_dag.stages.run import Run
 from mind_dag.store.sql import connect
-from mind_dag.workbench import conflicts, conversations, deciding, delivery, exploring
-
-from mind_dag.workbench import conversations, deciding, delivery, exploring, trials
+from mind_dag.workbench import conflicts, conversations, deciding, delivery, exploring, trials
 
 
 class Workbench:

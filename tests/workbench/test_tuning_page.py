@@ -25,11 +25,11 @@ def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
     def save_what_is_shown(word):
         before = told(project)
         expect(page.get_by_text(f"+- {word}")).to_be_visible()
-        shown = page.locator("#App").inner_text()
+        shown = "\n".join(page.locator(".output-area").all_inner_texts())
         click("Save")
         expect(page.get_by_text("Saved.")).to_be_visible()
         written = [line for diff in diffs(before, told(project)).values() for line in diff.split("\n")]
-        shown = shown.partition("as Save writes them")[2].partition("\nSave\n")[0].split("\n")
+        shown = shown.partition("as Save writes them")[2].split("\n")
         assert list(filter(str.strip, shown)) == list(filter(str.strip, written))
 
     with chromium() as browser, workbench("tuning") as address:
@@ -45,12 +45,12 @@ def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
         assert (saved.cues, saved.publish_threshold) == (("by decree",), 0.35) and "functions short" in block(project)
 
         open_tab(page, "Prompts")
-        page.get_by_label("Your draft").fill("Report turns with quokka.")
+        page.get_by_role("textbox", name="Your draft").fill("Report turns with quokka.")
         page.get_by_label("Prompt", exact=True).select_option("consolidation")
-        expect(page.get_by_label("Your draft")).not_to_have_value("Report turns with quokka.")
+        expect(page.get_by_role("textbox", name="Your draft")).not_to_have_value("Report turns with quokka.")
         page.get_by_label("Prompt", exact=True).select_option(PROMPT)
-        expect(page.get_by_label("Your draft")).to_have_value("Report turns with quokka.")
-        page.get_by_label("Judge").select_option("command")
+        expect(page.get_by_role("textbox", name="Your draft")).to_have_value("Report turns with quokka.")
+        page.get_by_label("Judge", exact=True).select_option("command")
         click("Preview")
         expect(page.get_by_text("Run sends about")).to_be_visible()
         assert model.asked() == []
@@ -60,8 +60,8 @@ def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
         save_what_is_shown("the quokka")
         assert page.locator("img[src='/planted'], strong:text('bold')").count() == 0
 
-        page.get_by_label("Your draft").fill("Report turns with numbat.")
-        page.get_by_label("Judge").select_option("exchange")
+        page.get_by_role("textbox", name="Your draft").fill("Report turns with numbat.")
+        page.get_by_label("Judge", exact=True).select_option("exchange")
         click("Preview")
         for waiting in ("asked about again later", "merged later"):
             click("Run")
