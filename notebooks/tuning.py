@@ -101,8 +101,8 @@ def _(digests):
 def _(chosen, digests):
     mo.stop(digests.is_empty(), mo.md("This project has no conversation yet."))
     _text = "".join(digests["text"][n - 1] for n in chosen.value["n"])
-    _digest = marked(_text).style(font="13px/1.6 monospace", max_height="280px", overflow="auto")
-    mo.hstack([chosen, _digest], widths="equal", gap=1.5)
+    _digest = marked(_text).style(font="13px/1.6 monospace", max_height="220px", overflow="auto")
+    mo.vstack([chosen, _digest])
     return
 
 
@@ -131,8 +131,9 @@ def _(tuning):
         list(tuning.prompts), "workspace-pattern-extraction", label="Prompt", allow_select_none=False
     )
     part = mo.ui.tabs({"Prompts": "", "Thresholds and phrases": ""})
+    preview_button = mo.ui.run_button(label="Preview")
     mo.vstack([mo.md("## 2. Your draft"), part])
-    return backend, part, phrases, prompt_name, prompts, thresholds
+    return backend, part, phrases, preview_button, prompt_name, prompts, thresholds
 
 
 @app.cell
@@ -155,15 +156,14 @@ def _(backend, part, phrases, prompt_name, prompts, thresholds):
 def _(part, prompt_name, tuning):
     mo.stop(part.value != "Prompts")
     _earlier = tuning.earlier_prompts().filter(prompt=prompt_name.value)
-    mo.accordion({f"Copy from version {version}": marked(text) for _, version, text in _earlier.iter_rows()})
+    mo.accordion({f"Copy from another version: {version}": marked(text) for _, version, text in _earlier.iter_rows()})
     return
 
 
 @app.cell
-def _():
-    preview_button = mo.ui.run_button(label="Preview")
+def _(preview_button):
     preview_button
-    return (preview_button,)
+    return
 
 
 @app.cell
@@ -215,6 +215,7 @@ def _(coloured, cost, save_button, trial, working):
         selection=None,
         page_size=8,
         wrapped_columns=["in_use", "draft"],
+        format_mapping={"in_use": marked, "draft": marked},
         show_column_summaries=False,
         show_data_types=False,
     )

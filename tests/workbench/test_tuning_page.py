@@ -10,12 +10,14 @@ from mind_dag.settings.config import load_config
 from mind_dag.stages.extract import llm
 
 TAGS = "<img src=/planted> **bold**"
+MASCOT = f"the quokka is our mascot {TAGS}"
 
 
 def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
     session = world.session(project).user("Keep functions short.").user("By decree the footer says Acme.")
-    session.user(f"the quokka is our mascot {TAGS}").user("the numbat guards the cache")
-    model, exchange = FakeModel(world.home, CUE), world.home / "exchange"
+    session.user(MASCOT).user("the numbat guards the cache")
+    reworded = {MASCOT: {"text": "Our mascot is the quokka."}}
+    model, exchange = FakeModel(world.home, CUE, changes=reworded), world.home / "exchange"
     world.configure(model.config("local", publish_threshold=0.95, review_threshold=0.2, exchange_dir=str(exchange)))
     world.init(project)
 
@@ -26,6 +28,8 @@ def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
         before = told(project)
         expect(page.get_by_text(f"+- {word}")).to_be_visible()
         shown = "\n".join(page.locator(".output-area").all_inner_texts())
+        expect(page.get_by_role("cell", name=word).first).to_be_visible()
+        assert page.locator("img[src='/planted'], strong:text('bold')").count() == 0
         click("Save")
         expect(page.get_by_text("Saved.")).to_be_visible()
         written = [line for diff in diffs(before, told(project)).values() for line in diff.split("\n")]
@@ -44,6 +48,7 @@ def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
         saved = load_config(world.mind_home).extract
         assert (saved.cues, saved.publish_threshold) == (("by decree",), 0.35) and "functions short" in block(project)
 
+        before = told(project)
         open_tab(page, "Prompts")
         page.get_by_role("textbox", name="Your draft").fill("Report turns with quokka.")
         page.get_by_label("Prompt", exact=True).select_option("consolidation")
@@ -56,9 +61,8 @@ def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
         assert model.asked() == []
         click("Run")
         expect(page.get_by_text("has read all of this project")).to_be_visible()
-        assert len(model.asked()) == 2 and llm.spent_today(world.mind_home) and "quokka" not in block(project)
-        save_what_is_shown("the quokka")
-        assert page.locator("img[src='/planted'], strong:text('bold')").count() == 0
+        assert len(model.asked()) == 2 and llm.spent_today(world.mind_home) and told(project) == before
+        save_what_is_shown("Our mascot")
 
         page.get_by_role("textbox", name="Your draft").fill("Report turns with numbat.")
         page.get_by_label("Judge", exact=True).select_option("exchange")
