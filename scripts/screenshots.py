@@ -33,12 +33,18 @@ def notebooks(page, address):
     page.get_by_role("navigation").scroll_into_view_if_needed()
     page.mouse.wheel(0, -1000)
     shoot(page, "quality", "rejected by you")
-    page.get_by_role("link", name="Prompt tuning").click()
-    open_tab(page, "Cue phrases")
-    page.get_by_label("Cue phrases:").fill("you keep\nwe don't")
-    page.get_by_label("Muted phrases:").fill("even the small ones")
-    page.locator("article", has_text="even the small ones").wait_for()
-    shoot(page, "tuning", "They differ on")
+    tuning(page)
+
+
+def tuning(page):
+    page.get_by_role("link", name="Tuning").click()
+    open_tab(page, "Thresholds and phrases")
+    page.get_by_label("Muted phrases").fill("even the small ones")
+    press(page, "Preview")
+    page.get_by_text("as Save writes them").first.wait_for()
+    page.set_viewport_size({"width": 1120, "height": 1500})
+    page.get_by_role("heading", name="Your draft").first.evaluate("heading => heading.scrollIntoView()")
+    shoot(page, "tuning", "as Save writes them")
 
 
 def main():

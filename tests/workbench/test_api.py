@@ -150,4 +150,6 @@ def test_the_conversation_around_a_quote_or_a_hit(world, project):
 
 def test_times_that_python_cannot_hold_come_as_text(world):
     query = "select 'infinity'::timestamp a, ['-infinity'::date] b, {'c': date '12345-01-01'} c, date '9999-12-31' d"
-    assert world.json("sql", query) == [{"a": "infinity", "b": "[-infinity]", "c": "{'c': 12345-01-01}", "d": "9999-12-31"}]
+    assert world.json("sql", query) == [
+        {"a": "infinity", "b": "[-infinity]", "c": "{'c': 12345-01-01}", "d": "9999-12-31"}
+    ]

@@ -67,11 +67,12 @@ def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
         page.get_by_role("textbox", name="Your draft").fill("Report turns with numbat.")
         page.get_by_label("Judge", exact=True).select_option("exchange")
         click("Preview")
-        for waiting in ("asked about again later", "merged later"):
+        for waiting in (2, 1):  # both passes, and then the second for the new findings
             click("Run")
-            expect(page.get_by_text(waiting)).to_be_visible()
-            assert len(answer_folder(exchange, {"findings": {"numbat": {}}})) == 1
+            expect(page.get_by_text("no reply yet")).to_have_count(waiting)
+            assert len(answer_folder(exchange, {"findings": {"numbat": {}}})) == waiting
         click("Run")
+        expect(page.get_by_text("exchange has read all")).to_be_visible()
         save_what_is_shown("the numbat")
     assert llm.load_prompts(world.mind_home)[PROMPT].text == "Report turns with numbat."
     before = told(project)

@@ -4,15 +4,14 @@ import runpy
 
 import pytest
 from support import block, commit, write
-from workbench_support import View, use_scripted_model, words_of
+from workbench_support import View, words_of
 
 from mind_dag.admin.projects import run_demo
 from mind_dag.core.bundled import shipped
-from mind_dag.settings.config import Extract, load_config
-from mind_dag.stages.extract import llm
-from mind_dag.workbench import samples, thresholds, trials
+from mind_dag.settings.config import Extract
+from mind_dag.workbench import samples, thresholds
 from mind_dag.workbench.server import NOTEBOOKS
-from mind_dag.workbench.views import history, memory, quality, tuning
+from mind_dag.workbench.views import history, memory, quality
 from mind_dag.workbench.views.markup import el, quoted_in
 from mind_dag.workbench.views.page import open_run
 
@@ -33,7 +32,6 @@ def every_section():
         View(history.hits, None, {"query": "migration", "kind": None}),
         View(history.sql_result, None),
         View(quality.threshold_report, 0.5, 0.3),
-        View(tuning.prompt_report, PREFERENCES, "Tastes.", None, {"settings": None, "size": 20}),
     ]
 
 
@@ -50,7 +48,7 @@ def test_every_notebook_runs_on_the_demo(world, monkeypatch):
     monkeypatch.setenv("MIND_HOME", str(run_demo(world.home / "demo").home))
     shown = {name: headless(name) for name in NOTEBOOKS}
     assert "Never mock the database" in shown["memory"] and "Never mock the database" in shown["quality"]
-    assert "your notes, line" in shown["memory"] and "Bundled set (200 turns)" in shown["tuning"]
+    assert "your notes, line" in shown["memory"]
     assert " worked in " in shown["memory"]
     assert not any("Nothing is indexed" in words for words in shown.values())
     assert [view.words for view in every_section() if "m-fault" in view.markup.text] == []
@@ -137,60 +135,6 @@ def test_a_saved_threshold_does_what_was_previewed(world, project):
     assert len(promised) and set(world.column(published)) == {*before, *promised}
     assert all(text in block(project) for text in promised)
     assert (world.mind_home / "config.toml").read_text().startswith("# mine\n[extract]\npublish_threshold = 0.3\n")
-
-
-def test_cues_are_compared_before_they_are_saved(world, project):
-    say(world, project, PNPM, "By  decree the footer says Acme.")
-    world.init(project)
-    facets(words="pnpm").press("Accept")
-    view = View(tuning.cue_report, " by decree \n\n", "pnpm")
-    assert "Your verdicts (1 turn) Published 100% → 0%" in view.words
-    assert "In use Nothing Your draft Published By decree the footer says Acme." in view.words
-    assert "Acme" not in block(project)
-    view.press("Save phrases")
-    assert "Acme" in block(project) and load_config(world.mind_home).extract.cues == ("by decree",)
-
-
-def trial(draft):
-    settings = next(iter(trials.available_backends(open_run().config.extract).values()))
-    return View(tuning.prompt_report, PREFERENCES, draft, None, {"settings": settings, "size": 20})
-
-
-def test_only_the_run_button_calls_a_model_and_nothing_is_paid_for_twice(world, project):
-    say(world, project, PNPM, "the quokka is our mascot")
-    world.init(project)
-    calls = use_scripted_model(world)
-    facets().press("Accept")
-    view = trial("Report turns with quokka.")
-    assert calls() == [] and "Sends 22 turns" in view.words and "2 of them yours" in view.words
-    promised = int(view.words.partition("about ")[2].split()[0].replace(",", ""))
-    view.press("Run for about")
-    assert calls() == ["self_preference"] * 2 and promised <= llm.spent_today(world.mind_home) < promised * 1.1
-    assert "They differ on 1 turn Your history the quokka is our mascot" in view.words
-    view.press("Compare")
-    assert len(calls()) == 2 and not (world.mind_home / "prompts").exists()
-    view.press("Save prompt")
-    assert len(calls()) == 2 and llm.load_prompts(world.mind_home)[PREFERENCES].text == "Report turns with quokka."
-    trial("Another.").press("Save prompt")
-    assert next(iter(trials.earlier_prompts(world.mind_home, PREFERENCES).values())) == "Report turns with quokka."
-
-
-def test_the_cost_of_saving_a_prompt_is_that_of_reading_the_whole_history_again(world, project):
-    say(world, project, PNPM, "the quokka is our mascot")
-    world.init(project)
-    use_scripted_model(world)
-    draft = "Report nothing at all. " * 200
-    cost = trials.cost_of_redoing(open_run(), PREFERENCES, draft)
-    llm.save_prompt(world.mind_home, PREFERENCES, draft)
-    world.index()
-    spent = llm.spent_today(world.mind_home)
-    assert cost.turns == 2 and spent <= cost.tokens < spent * 1.25
-
-
-def test_a_back_end_that_fails_is_named_and_scores_nothing(world):
-    world.configure('[extract]\ncommand = ["no-such-model-program"]')
-    view = trial("Tastes.")
-    assert "no-such-model-program" in view.press("Run for about") and "Precision" not in view.words
 
 
 def test_each_reason_for_leaving_a_memory_out(world, project):
