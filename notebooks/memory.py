@@ -32,7 +32,7 @@ def _():
     return
 
 
-@app.cell
+@app.cell(hide_code=True)
 def _():
     # The address holds the tab and the project, so that a reload keeps them.
     _address = mo.query_params()
@@ -92,25 +92,25 @@ def _():
     return change, changed, changes, drafts, undo_button
 
 
-@app.function
+@app.function(hide_code=True)
 def small(*facts):
     return marked(" · ".join(str(fact) for fact in facts if fact)).style(font_size="0.85rem", opacity=0.7)
 
 
-@app.function
+@app.function(hide_code=True)
 def line(text, struck=False):
     """A memory, with what stands between backticks set as code."""
     shown = mo.Html(re.sub("`([^`]+)`", r'<code style="font-size: 0.88em">\1</code>', marked(text).text))
     return shown.style(font_size="1.05rem", font_weight=600, text_decoration="line-through" if struck else "none")
 
 
-@app.function
+@app.function(hide_code=True)
 def in_line(control):
     """Without the room that a form keeps around itself."""
     return control.style(margin="-1.75rem -1.75rem -0.875rem") if isinstance(control, mo.ui.form) else control
 
 
-@app.function
+@app.function(hide_code=True)
 def card(*columns, above=()):
     """Side by side, or one under the other in a narrow window."""
     halves = [mo.vstack(column, gap=0.4).style(flex="1 1 20rem", min_width=0) for column in columns]
@@ -118,7 +118,7 @@ def card(*columns, above=()):
     return mo.vstack([*above, row]).style(border="1px solid #8884", border_radius="10px", padding="0.85rem 1rem")
 
 
-@app.function
+@app.function(hide_code=True)
 def turn(event, quote=None, around=240):
     who = {"user": "you", "assistant": "the agent"}.get(event["role"], event["author"])
     when = f"{event['ts'].astimezone():%Y-%m-%d %H:%M %Z}"
@@ -133,7 +133,7 @@ def turn(event, quote=None, around=240):
     return mo.vstack([small(who, when, event["source"], Path(event["project"] or "").name), words], gap=0.2)
 
 
-@app.function
+@app.function(hide_code=True)
 def conversation(id, quote=None):
     try:
         events = bench.conversation(id, turns=3)
@@ -147,7 +147,7 @@ def conversation(id, quote=None):
     return mo.vstack([*turns, small(own["event_id"], own["path"])])
 
 
-@app.function
+@app.function(hide_code=True)
 def evidence(quotes):
     """The newest quote in its turn. Each one's conversation is fetched when it is opened."""
     rows = quotes.to_dicts()
@@ -234,7 +234,7 @@ def _(kind, listed, memories, page, turn_to, view, views, words):
     return (shown,)
 
 
-@app.cell
+@app.cell(hide_code=True)
 def _(change, changed, drafts, undo_button):
     def controls(memory):
         """Every card makes the same ones, shown or not, since marimo knows a control by its place."""
@@ -268,7 +268,7 @@ def _(change, changed, drafts, undo_button):
     return (controls,)
 
 
-@app.cell
+@app.cell(hide_code=True)
 def _(controls, drafts, memories, shown):
     _verdicts = {"accept": "Accepted", "edit": "Reworded", "forget": "Rejected", "pin": "Pinned", "unpin": "Unpinned"}
     _by_id = {row["memory_id"]: row for row in memories.filter(pl.col("memory_id").is_in(shown)).to_dicts()}
@@ -310,6 +310,13 @@ def _(controls, drafts, memories, shown):
         ]
         _cards.append(mo.Html(f"<article>{card(_left, _beside).text}</article>"))
     mo.vstack(_cards or [mo.md("No memory fits. State one with `mind remember TEXT`.").callout()], gap=0.75)
+    return
+
+
+@app.cell(hide_code=True)
+def _(tab):
+    mo.stop(tab.value != "Conflicts")
+    mo.md("Pairs that may contradict or repeat each other. Your choice holds in their project alone.")
     return
 
 
@@ -381,6 +388,13 @@ def _(changes, project, tab):
     return
 
 
+@app.cell(hide_code=True)
+def _(tab):
+    mo.stop(tab.value != "Search")
+    mo.md("Search all that you and your agents said, your notes and commits, and the memories made of them.")
+    return
+
+
 @app.cell
 def _():
     query = mo.ui.text(placeholder="Search by words and by meaning", debounce=350, full_width=True)
@@ -395,7 +409,9 @@ def _():
 @app.cell
 def _(among, query, tab):
     mo.stop(tab.value != "Search")
-    mo.hstack([query, among], widths=[1, 0])
+    _embedded = mo.sql("SELECT 1 FROM embeddings LIMIT 1", engine=bench.connect(), output=False).height
+    _remark = small("By words only: nothing is embedded yet. mind index does that, unless search.semantic is off.")
+    mo.vstack([mo.hstack([query, among], widths=[1, 0]), *([] if _embedded else [_remark])])
     return
 
 

@@ -67,7 +67,8 @@ def notebook(name: str, edit: bool, demo: bool, port: int | None) -> None:
             serve_editor(listener, copy, _announce)
         else:
             serve(listener, name, _announce)
-    _leave()
+    if not edit:
+        _leave()
 
 
 COMMANDS = (notebook,)

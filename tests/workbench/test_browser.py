@@ -1,5 +1,6 @@
 """The workbench and Dagster as a person meets them: real servers, and real Chromium."""
 
+import re
 import subprocess
 import urllib.error
 import urllib.request
@@ -8,13 +9,18 @@ from urllib.parse import urlsplit
 import pytest
 from browsing import chromium, dagster_ui, new_page, open_asset_graph, open_tab, press, workbench
 from playwright.sync_api import expect
-from support import MIND, block, commit, write
+from servers import wait_until
+from support import MIND, block
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
-from workbench_support import use_scripted_model
 
 from mind_dag.core.bundled import shipped
+from mind_dag.settings.config import Search
+from mind_dag.settings.verdicts import in_force, read_verdicts
+from mind_dag.stages.search.model import download, local_folder
+from mind_dag.workbench.editor import own_copy
 
+PNPM = "Always use pnpm, never npm."
 TAGS = "<img src=/planted onerror=alert(1)> <marimo-tex>x</marimo-tex>"
 MARKUP = f"{TAGS} **bold** [link](/planted) $a^2$"
 
@@ -33,97 +39,140 @@ def is_stray(url):
     return url.startswith("http") and (urlsplit(url).hostname != "127.0.0.1" or urlsplit(url).path == "/planted")
 
 
-def test_judging_facets_changes_claude_md(world, project, page):
-    world.session(project).user("Always use pnpm, never npm.").user("From now on, store every timestamp in UTC.")
+def latest_verdicts(world):
+    return [(verdict.action, verdict.text) for verdict in in_force(read_verdicts(world.mind_home)[0])]
+
+
+def run_query(page, query):
+    page.locator(".cm-content").fill(query)
+    press(page, "Run query")
+
+
+def is_plain(page, within):
+    expect(page.locator(within).filter(has_text=TAGS).first).to_be_visible()
+    assert page.locator("img[src='x'], img[src='/planted'], a[href='/planted'], marimo-tex").count() == 0
+
+
+def judge_and_reword(world, project, page):
+    pnpm, utc = (page.locator("article", has_text=word) for word in ("pnpm", "timestamp"))
+    expect(pnpm.locator("mark")).to_contain_text("Always use pnpm")
+    expect(pnpm).to_contain_text("Told in CLAUDE.md")
+    expect(pnpm).to_contain_text("Trigger: ")
+    is_plain(page, "article")
+    press(utc, "The conversation around it")
+    expect(utc).to_contain_text("the clocks disagree")
+
+    press(utc, "Reword")
+    utc.get_by_role("textbox").fill("Every timestamp is UTC, even in logs.")
+    press(pnpm, "Pin")
+    expect(pnpm).to_contain_text("Pinned")
+    pnpm.get_by_role("button", name="Reject").dblclick()
+    expect(pnpm).to_contain_text("You rejected it")
+    assert "pnpm" not in block(project)
+    pnpm.get_by_role("button", name="Undo").dblclick()
+    expect(pnpm).to_contain_text("Pinned")
+    press(utc, "Save wording")
+    expect(utc).to_contain_text("Reworded")
+    assert latest_verdicts(world)[1:] == [("pin", PNPM), ("edit", "Every timestamp is UTC, even in logs.")]
+    assert PNPM in block(project) and "even in logs" in block(project)
+
+
+def settle_a_conflict(world, project, page):
+    world.configure("[extract]\npublish_threshold = 0.99")
+    world.session(project, day=20_000).user("use npm, not pnpm")
+    wait_until(lambda: world.rows("from conflicts where relation = 'conflict'"))  # the daemon's work
+    open_tab(page, "Conflicts")
+    press(page, "Keep only the newer")
+    expect(page.get_by_text("you kept the newer")).to_be_visible()
+    assert PNPM not in block(project) and "Use npm" in block(project)
+    page.reload()
+    press(page.locator("article", has_text="you kept the newer"), "Undo")
+    expect(page.get_by_text("may contradict")).to_be_visible()
+    assert PNPM in block(project) and "Use npm" not in block(project)
+
+
+def search_by_meaning(page):
+    open_tab(page, "Search")
+    page.get_by_placeholder("Search by").fill("duplicate payment")
+    expect(page.locator("article mark")).to_have_text("The customer was charged twice for one order")
+    expect(page.locator("article")).to_contain_text("I will look at the retries")
+    page.get_by_placeholder("Search by").fill("footers")
+    is_plain(page, "td")
+    is_plain(page, "article")
+
+
+def query(world, page):
+    open_tab(page, "SQL")
+    run_query(
+        page, "select 'n' || count(*) n, timestamptz '2026-03-01 23:30:05+00' t, 'infinity'::date i from memories"
+    )
+    count = len(world.rows("from memories"))
+    expect(page.locator("tr", has_text=f"n{count}")).to_contain_text(re.compile("2026-03-01 23:30:05.*UTC.*infinity"))
+    world.mind("remember", "Sign every release.")
+    press(page, "Run query")
+    expect(page.locator("td", has_text=f"n{count + 1}")).to_be_visible()
+    run_query(page, "select 'r' || range r, uuid() from range(40) order by 2")
+    cells = page.locator("td", has_text=re.compile(r"^r\d+$"))
+    expect(cells).to_have_count(25)
+    first = cells.all_inner_texts()
+    page.get_by_test_id("next-page-button").click()
+    expect(cells).to_have_count(15)
+    assert len({*first, *cells.all_inner_texts()}) == 40
+    run_query(page, f'select "{MARKUP}"')
+    is_plain(page, "marimo-callout-output")
+
+
+def test_the_memory_page_beside_a_running_daemon(world, page, monkeypatch):
+    local_folder(Search()) or download(Search(), print)
+    project = world.repository("<img src=x onerror=alert(1)> **shop**")
+    world.session(project).user(PNPM)
+    world.session(project, 1).assistant("the clocks disagree").user("From now on, store every timestamp in UTC.")
+    world.session(project, 2).user("The customer was charged twice for one order").assistant(
+        "I will look at the retries"
+    )
+    world.session(project, 3).user(f"Never let footers say {MARKUP}")
     world.init(project)
+    monkeypatch.chdir(project)
+    world.mind("remember", f"Never print {MARKUP}")
+    world.mind("index")
     shipped_files = set(shipped("notebooks").rglob("*"))
-    with workbench("quality") as address:
-        page.goto(address)
-        pnpm, utc = (page.locator("article", has_text=word) for word in ("pnpm", "UTC"))
-        expect(pnpm.locator("mark")).to_contain_text("Always use pnpm")
-        assert "pnpm" in block(project)
-        press(pnpm, "Reject")
-        expect(pnpm).to_contain_text("Rejected")
-        assert "pnpm" not in block(project) and "UTC" in block(project)
-
-        press(utc, "Edit")
-        utc.get_by_role("textbox").fill("Timestamps are UTC, even in logs.")
-        press(utc, "Save wording")
-        expect(utc).to_contain_text("Edited")
-        assert "even in logs" in block(project)
-
-        open_tab(page, "Thresholds")
-        expect(page.get_by_text("2 turns, 1 to keep")).to_be_visible()
-        page.get_by_role("slider").first.press("ArrowRight")
-        press(page, "Save thresholds")
-        expect(page.get_by_role("status").filter(has_text="Thresholds saved")).to_be_visible()
-    assert "publish_threshold = 0.75" in (world.mind_home / "config.toml").read_text()
+    world.mind("daemon", "start")
+    try:
+        with workbench() as address:
+            page.emulate_media(color_scheme="dark")
+            page.goto(address)
+            expect(page.locator("body")).to_have_class(re.compile("dark"))
+            judge_and_reword(world, project, page)
+            settle_a_conflict(world, project, page)
+            search_by_meaning(page)
+            query(world, page)
+    finally:
+        world.mind("daemon", "stop")
     assert set(shipped("notebooks").rglob("*")) == shipped_files
 
 
-def test_a_saved_prompt_is_used_by_the_next_run_for_that_analysis_alone(world, project, page):
-    world.session(project).user("Always use pnpm, never npm.").user("the quokka is our mascot")
+def test_the_editor_opens_the_users_own_copy_and_keeps_their_changes(world, project, page):
+    world.session(project).user(PNPM)
     world.init(project)
-    calls = use_scripted_model(world)
-    world.index()
-    assert len(calls()) == 1 and "quokka" not in block(project)
-    with workbench("tuning") as address:
-        page.goto(address)
-        open_tab(page, "Prompts")
-        page.get_by_label("Your draft").fill("Report turns with quokka.")
-        expect(page.get_by_role("button", name="Save prompt")).to_be_enabled()
-        assert len(calls()) == 1
-        press(page, "Run for about")
-        expect(page.locator("article")).to_contain_text("the quokka is our mascot")
-        press(page, "Save prompt")
-        expect(page.get_by_text("Saved as version")).to_be_visible()
-    tried = len(calls())
-    world.index()
-    assert calls()[tried:] == ["self_preference"] and "the quokka is our mascot" in block(project)
-
-
-def test_stored_text_is_shown_as_text_everywhere(world, page):
-    project = world.repository("<img src=x onerror=alert(1)> **shop**")
-    for day in range(2):
-        world.session(project, day=day).user(f"Always use pnpm, never npm. Footers say {MARKUP}")
-    write(project / ".mind" / "MEMORY.md", f"learned: footers say {MARKUP}")
-    commit(project, f"Say {MARKUP}", day=1)
-    world.init(project)
-    world.mind("remember", f"Never print {MARKUP}")
-
-    def is_plain(within):
-        expect(page.locator(within).filter(has_text=TAGS).first).to_be_visible()
-        assert page.locator("img[src='x'], img[src='/planted'], a[href='/planted'], marimo-tex, strong").count() == 0
-
-    with workbench() as address:
-        page.goto(address)
-        for within in (".m-rule", "article .m-turn", ".m-line"):
-            is_plain(within)
-        open_tab(page, "Repeated")
-        expect(page.get_by_text("Said most often")).to_be_visible()
-        is_plain(".m-turn")
-        open_tab(page, "Calendar")
-        page.get_by_role("button", name="Earlier").wait_for()
-        while not (day := page.locator(".m-day[title*='2026-03-03']")).count():
-            shown = page.locator(".m-pager").inner_text()
-            press(page, "Earlier")
-            expect(page.locator(".m-pager")).not_to_have_text(shown)
-        day.click()
-        is_plain(".m-account:has-text('2026-03-03')")
-        open_tab(page, "Search")
-        page.get_by_placeholder("Search by").fill("footers")
-        is_plain(".m-found")
-        open_tab(page, "SQL")
-        is_plain("td")
-        page.locator(".cm-content").fill(f'select "{MARKUP}"')
-        press(page, "Run query")
-        is_plain(".m-fault")
-        page.get_by_role("link", name="Extraction quality").click()
-        expect(page.get_by_text("published unasked")).to_be_visible()
-        is_plain(".m-turn")
-        page.get_by_role("link", name="Prompt tuning").click()
-        page.get_by_label("Cue phrases:").fill("footers say")
-        is_plain(".m-thirds")
+    copy, bundled = (folder / "memory.py" for folder in (world.mind_home / "notebooks", shipped("notebooks")))
+    original = bundled.read_bytes()
+    with workbench("--edit") as address:
+        assert copy.read_bytes() == original
+        with pytest.raises(urllib.error.HTTPError, match="401"):
+            urllib.request.urlopen(f"http://{urlsplit(address).netloc}/api/status")
+        assert "default-src 'self'" in page.goto(address).headers["content-security-policy"]
+        # By key, since the cells still move as their editors load.
+        page.locator("article").get_by_role("button", name="Reject").press("Enter")
+        expect(page.locator("article")).to_contain_text("You rejected it")
+        assert "pnpm" not in block(project)
+        page.locator(".cm-content", has_text="bench = Workbench()").click()
+        page.keyboard.press("Control+End")
+        page.keyboard.insert_text("  # mine")
+        wait_until(lambda: "# mine" in copy.read_text())
+    assert own_copy(world.mind_home, "memory") == copy and "# mine" in copy.read_text()
+    assert bundled.read_bytes() == original
+    # What the cells showed is nowhere on disk, where a purge would miss it.
+    assert [path for path in copy.parent.rglob("*") if path.is_file()] == [copy]
 
 
 def test_materialize_all_in_dagster(world, project, page):
