@@ -21,6 +21,7 @@ from mind_dag.stages.search.model import download, local_folder
 from mind_dag.workbench.editor import own_copy
 
 PNPM = "Always use pnpm, never npm."
+TABS = "Always use tabs, never spaces."
 TAGS = "<img src=/planted onerror=alert(1)> <marimo-tex>x</marimo-tex>"
 MARKUP = f"{TAGS} **bold** [link](/planted) $a^2$"
 
@@ -73,22 +74,21 @@ def judge_and_reword(world, project, page):
     expect(pnpm).to_contain_text("Pinned")
     press(utc, "Save wording")
     expect(utc).to_contain_text("Reworded")
-    assert latest_verdicts(world)[1:] == [("pin", PNPM), ("edit", "Every timestamp is UTC, even in logs.")]
+    assert latest_verdicts(world)[2:] == [("pin", PNPM), ("edit", "Every timestamp is UTC, even in logs.")]
     assert PNPM in block(project) and "even in logs" in block(project)
 
 
 def settle_a_conflict(world, project, page):
-    world.configure("[extract]\npublish_threshold = 0.99")
-    world.session(project, day=20_000).user("use npm, not pnpm")
-    wait_until(lambda: world.rows("from conflicts where relation = 'conflict'"))  # the daemon's work
+    world.session(project, day=20_000).user("use spaces, not tabs")
+    wait_until(lambda: world.rows("from conflicts"))  # the daemon's work
     open_tab(page, "Conflicts")
     press(page, "Keep only the newer")
     expect(page.get_by_text("you kept the newer")).to_be_visible()
-    assert PNPM not in block(project) and "Use npm" in block(project)
+    assert TABS not in block(project) and "Use spaces" in block(project)
     page.reload()
     press(page.locator("article", has_text="you kept the newer"), "Undo")
     expect(page.get_by_text("may contradict")).to_be_visible()
-    assert PNPM in block(project) and "Use npm" not in block(project)
+    assert TABS in block(project) and "Use spaces" not in block(project)
 
 
 def search_by_meaning(page):
@@ -131,9 +131,11 @@ def test_the_memory_page_beside_a_running_daemon(world, page, monkeypatch):
         "I will look at the retries"
     )
     world.session(project, 3).user(f"Never let footers say {MARKUP}")
+    world.configure("[extract]\npublish_threshold = 0.9")
     world.init(project)
     monkeypatch.chdir(project)
     world.mind("remember", f"Never print {MARKUP}")
+    world.mind("remember", TABS)
     world.mind("index")
     shipped_files = set(shipped("notebooks").rglob("*"))
     world.mind("daemon", "start")
