@@ -1,4 +1,4 @@
-"""Memory for coding agents. `Mind` and `MindError` are the whole public interface; the modules are internal."""
+"""Memory for coding agents. `Mind`, `MindError` and what `mind_dag.workbench` exports are public; the rest is not."""
 
 from mind_dag.api import Mind
 from mind_dag.core.errors import MindError

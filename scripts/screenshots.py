@@ -23,7 +23,7 @@ def shoot(page, name, after):
 
 def notebooks(page, address):
     page.goto(address)
-    shoot(page, "memory", "rules told")
+    shoot(page, "memory", "Told in")
     page.get_by_role("link", name="Extraction quality").click()
     page.get_by_text("published unasked").wait_for()
     cards = page.locator("article")

@@ -8,7 +8,7 @@ import polars as pl
 from mind_dag.core.home import mind_home
 from mind_dag.stages.run import Run
 from mind_dag.store.sql import connect
-from mind_dag.workbench import conflicts, conversations, deciding, delivery, exploring, trials
+from mind_dag.workbench import conflicts, conversations, deciding, delivery, projects, trials
 
 
 class Workbench:
@@ -26,7 +26,7 @@ class Workbench:
 
     def projects(self) -> dict[str, str]:
         """Paths by name. The first is the one to open on: the one that we are in, or the latest that has rules."""
-        return exploring.projects(self._run())
+        return projects.by_name(self._run())
 
     def memories(self, project: str | None = None) -> pl.DataFrame:
         """With the user's own, best first. Adds `told_in`, `left_out`, `trigger`, `verdict` and `verdict_id`."""

@@ -1,22 +1,19 @@
-"""Verdicts and settings from the workbench. Each reaches the blocks before it returns."""
+"""Verdicts from the workbench. Each reaches the blocks before it returns."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Literal, cast
+from typing import cast
 
 import polars as pl
 
 from mind_dag.core.errors import MindError
 from mind_dag.pipeline.running import index
-from mind_dag.settings.config import save_settings
 from mind_dag.settings.verdicts import Action, Quote, Verdict, add_verdicts, new_verdict, read_verdicts
 from mind_dag.stages.memory.promotion import PROMOTED
-from mind_dag.stages.memory.review import Citation, require_memory, verdict_on
+from mind_dag.stages.memory.review import require_memory, verdict_on
 from mind_dag.stages.run import Run
-from mind_dag.store.rows import ConflictRow, FacetRow, MemoryRow, rows_of
-
-Keep = Literal["older", "newer", "both"]
+from mind_dag.store.rows import FacetRow, rows_of
 
 VIA = "workbench"
 _ON_WORDS = ("accept", "edit", "forget", "pin", "unpin")
@@ -33,11 +30,6 @@ def refresh(home: Path) -> list[Path]:
     if run.reporter.failures:
         raise MindError(f"Saved, but not everything could be updated: {'; '.join(run.reporter.warnings)}")
     return [path for path in run.reporter.written if not path.is_relative_to(home)]
-
-
-def verdicts_by_quote(run: Run) -> dict[Quote, Verdict]:
-    """The latest verdict on each quote."""
-    return {quote: verdict for verdict in run.verdicts if verdict.action in _ON_WORDS for quote in verdict.quotes}
 
 
 def verdicts_by_memory(run: Run) -> dict[str, Verdict]:
@@ -57,39 +49,26 @@ def verdicts_by_memory(run: Run) -> dict[str, Verdict]:
     return dict(sorted(passed, key=lambda pair: pair[1].at))
 
 
-def latest_verdict(verdicts: dict[Quote, Verdict], cited: Iterable[Citation]) -> Verdict | None:
-    passed = (verdicts.get(Quote(said.event["event_id"], said.quote)) for said in cited)
-    return max(filter(None, passed), key=lambda verdict: verdict.at, default=None)
-
-
 def record(home: Path, verdicts: Iterable[Verdict]) -> list[Path]:
     add_verdicts(home, verdicts)
     return refresh(home)
 
 
-def _on_memory(run: Run, memory_id: str, action: Action, text: str | None = None) -> Verdict:
-    return verdict_on(run.store.snapshot(), require_memory(run, memory_id), action, text, via=VIA)
-
-
-def decide_memory(home: Path, memory_id: str, action: Action, text: str | None = None) -> list[Path]:
+def _decide_memory(home: Path, memory_id: str, action: Action, text: str | None = None) -> list[Path]:
     run = quick_run(home)
-    verdict = _on_memory(run, memory_id, action, text)
+    verdict = verdict_on(run.store.snapshot(), require_memory(run, memory_id), action, text, via=VIA)
     standing = verdicts_by_memory(run).get(verdict.memory_id)
     # The second half of a double click would need an Undo of its own.
     is_repeat = standing and (standing.action, standing.text, standing.quotes) == (action, verdict.text, verdict.quotes)
     return record(home, [] if is_repeat and run.verdicts[-1] == standing else [verdict])
 
 
-def decide_facet(
-    home: Path, facet: FacetRow, memory: MemoryRow | None, action: Action, text: str | None = None
-) -> list[Path]:
-    """It holds for the facet's whole memory. A near miss has none, and gains one."""
-    text = facet["text"] if text is None else text
-    if memory:
-        return decide_memory(home, memory["memory_id"], action, text)
-    quotes = [Quote(facet["event_id"], facet["quote"])]
-    verdict = new_verdict(action, text, kind=facet["facet_type"], quotes=quotes, project=facet["project"], via=VIA)
-    return record(home, [verdict])
+def _decide_near_miss(home: Path, facet: FacetRow, action: Action, text: str | None) -> list[Path]:
+    """It has no memory yet, and gains one."""
+    text, quotes = facet["text"] if text is None else text, [Quote(facet["event_id"], facet["quote"])]
+    return record(
+        home, [new_verdict(action, text, kind=facet["facet_type"], quotes=quotes, project=facet["project"], via=VIA)]
+    )
 
 
 def decide(home: Path, shown_id: str, action: str, text: str | None = None) -> list[Path]:
@@ -103,31 +82,13 @@ def decide(home: Path, shown_id: str, action: str, text: str | None = None) -> l
         snapshot.read("evidence", columns=["facet_id"], where=named), on="facet_id", how="anti"
     )
     for facet in rows_of(near_misses, FacetRow):
-        return decide_facet(home, facet, None, cast(Action, action), text)
-    return decide_memory(home, shown_id, cast(Action, action), text)
+        return _decide_near_miss(home, facet, cast(Action, action), text)
+    return _decide_memory(home, shown_id, cast(Action, action), text)
 
 
 def take_back(home: Path, verdict_ids: Collection[str]) -> list[Path]:
     """One that is taken back already is left alone, so a double click does no more than a single one."""
     if unknown := set(verdict_ids) - {verdict.id for verdict in read_verdicts(home)[0]}:
         raise MindError(f"no verdict has the id {min(unknown)}")
-    return undo(home, *(verdict for verdict in quick_run(home).verdicts if verdict.id in verdict_ids))
-
-
-def undo(home: Path, *verdicts: Verdict) -> list[Path]:
-    return record(home, [new_verdict("undo", target=verdict.id) for verdict in verdicts])
-
-
-def settling(home: Path, conflict: ConflictRow, keep: Keep) -> list[Verdict]:
-    run = quick_run(home)
-    if keep == "both":
-        compatible = new_verdict("keep_both", conflict["newer"], target=conflict["older"], via=VIA)
-        return [_on_memory(run, conflict["newer_id"], "accept"), compatible]
-    sides = {"older": conflict["older_id"], "newer": conflict["newer_id"]}
-    return [_on_memory(run, memory_id, "accept" if age == keep else "forget") for age, memory_id in sides.items()]
-
-
-def save_extract_settings(home: Path, **values: object) -> list[Path]:
-    with quick_run(home).store.lock():
-        save_settings(home, "extract", values)
-    return refresh(home)
+    standing = [verdict.id for verdict in quick_run(home).verdicts if verdict.id in verdict_ids]
+    return record(home, [new_verdict("undo", target=each) for each in standing])

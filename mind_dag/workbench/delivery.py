@@ -19,7 +19,7 @@ from mind_dag.stages.render.inert import code, in_full
 from mind_dag.stages.render.sections import rule_line
 from mind_dag.stages.run import Run
 from mind_dag.store import Snapshot
-from mind_dag.store.rows import ConflictRow, DocumentRow, EntityRow, HabitRow, MemoryRow, TriggerRow, rows_of
+from mind_dag.store.rows import DocumentRow, EntityRow, HabitRow, MemoryRow, TriggerRow, rows_of
 from mind_dag.store.schemas import SHARD, polars_schema
 from mind_dag.workbench.deciding import verdicts_by_memory
 
@@ -138,15 +138,6 @@ def _left_out(
         return LeftOut(Reason.NO_BLOCK, "run `mind init` there")
     most = run.config_for(memory["project"]).context.max_rules
     return LeftOut(Reason.NO_ROOM, f"a block holds {counted(most, 'rule')} and 5 KB at most. Pin it to put it first")
-
-
-def is_about_user(memory: MemoryRow) -> bool:
-    return memory["status"] == "active" and not memory["project"]
-
-
-def conflicts(snapshot: Snapshot, project: str | None) -> list[ConflictRow]:
-    doubts = snapshot.read("conflicts", where=pl.col("relation") != "alike").sort("relation", "newer_id", "older_id")
-    return [doubt for doubt in rows_of(doubts, ConflictRow) if project is None or doubt["project"] in (project, None)]
 
 
 def memory_frame(run: Run, project: str | None) -> pl.DataFrame:

@@ -1,9 +1,12 @@
 """`Workbench` on a real store: what it shows, stores and writes."""
 
+import runpy
+
 import pytest
 from support import block, write
 
 from mind_dag import MindError
+from mind_dag.core.bundled import shipped
 from mind_dag.workbench import Workbench, marked
 
 PNPM = "Always use pnpm, never npm."
@@ -28,6 +31,20 @@ def test_an_empty_store_gives_empty_frames_and_is_not_created(world):
     assert all(frame.is_empty() and frame.columns for frame in frames) and bench.projects() == {}
     assert bench.connect().sql("select count(*) from memories").fetchall() == [(0,)]
     assert not world.mind_home.exists()
+
+
+def test_the_memory_notebook_runs_on_an_empty_store_and_says_what_to_do(world):
+    outputs, _ = runpy.run_path(str(shipped("notebooks") / "memory.py"))["app"].run()
+    assert any("Nothing is indexed yet" in output.text for output in outputs if output is not None)
+    assert not world.mind_home.exists()
+
+
+def test_an_accepted_near_miss_becomes_a_rule(world, project):
+    say(world, project, "use tabs")
+    world.configure("[extract]\npublish_threshold = 1\nreview_threshold = 1")
+    world.init(project)
+    (facet,) = world.column("select facet_id from facets where status = 'doubtful'")
+    assert Workbench().decide(facet, "accept") == [project / "CLAUDE.md"] and "Use tabs" in block(project)
 
 
 def test_marked_text_is_escaped_and_cut():

@@ -1,24 +1,19 @@
-"""The store at large: its projects, its active days, and a page of any query."""
+"""The projects to choose from."""
 
 import os
 from collections import Counter
-from datetime import date
 
 import polars as pl
 
 from mind_dag.core import repositories
-from mind_dag.core.errors import MindError
 from mind_dag.stages.run import Run
-from mind_dag.stages.timeline.activity import IS_ACTIVITY, with_local_day
-from mind_dag.store import Snapshot
-from mind_dag.store.sql import run_sql
 
 
 def name_of(project: str | None) -> str:
     return repositories.name_of(project) if project else "no project"
 
 
-def projects(run: Run) -> dict[str, str]:
+def by_name(run: Run) -> dict[str, str]:
     """Paths by name: the one to open on, the registered ones, then the others, the latest worked on first."""
     sessions = run.store.snapshot().read("sessions", columns=["project", "ended_at"]).drop_nulls()
     latest = sessions.sort("ended_at", descending=True)["project"].unique(maintain_order=True)
@@ -38,18 +33,3 @@ def opening_project(run: Run, paths: list[str]) -> str | None:
     in_block = (pl.col("status") == "active") & pl.col("omitted_kind").is_null()
     with_rules = set(run.store.snapshot().read("memories", columns=["project"], where=in_block)["project"])
     return min(paths, key=lambda path: path not in with_rules, default=None)
-
-
-def activity(snapshot: Snapshot, project: str | None) -> dict[date, int]:
-    """Events on each local day that has any."""
-    events = snapshot.read("raw_events", [project] if project else None, columns=["ts"], where=IS_ACTIVITY)
-    return dict(with_local_day(events).group_by("day").len().sort("day").iter_rows())
-
-
-def query_page(snapshot: Snapshot, query: str, first: int, count: int) -> pl.DataFrame:
-    """DuckDB does the paging, so that a query over the whole history never has to fit in memory."""
-    try:
-        return run_sql(snapshot, f"FROM (\n{query.strip().rstrip(';')}\n) LIMIT {count} OFFSET {first}")
-    except MindError:
-        # As it was typed, so that an error points at the user's own words.
-        return run_sql(snapshot, query).slice(first, count)
