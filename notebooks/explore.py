@@ -58,7 +58,7 @@ def _(activity, alt, mo):
         alt.Y("turns:Q", title="Turns that you typed").axis(format="d", tickMinStep=1),
         alt.Color("agent:N", title=None).legend(orient="top"),
         tooltip=[alt.Tooltip("utcyearmonthdate(day):T", title="day"), "agent", "turns"],
-    ).configure(background="transparent")
+    ).configure(background="transparent", axis={"gridOpacity": 0.35})
     return
 
 

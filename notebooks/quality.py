@@ -81,7 +81,7 @@ def _(alt, mo, replay):
         )
         .transform_calculate(week_end="time(datum.week) + 6 * 86400000")
         .transform_stack(stack="repeats", groupby=["week"], as_=["bottom", "top"], sort=[{"field": "memory_was"}])
-        .configure(background="transparent", legend={"orient": "top"})
+        .configure(background="transparent", axis={"gridOpacity": 0.35}, legend={"orient": "top"})
     )
     _stats = [mo.stat(replay.filter(memory_was=name).height, name, bordered=True) for name in _colors]
     mo.vstack(
@@ -135,12 +135,13 @@ def _(MindError, bench, marked, mo, set_verdicts):
                 [
                     marked(row["text"]).style(font_weight="600", flex="2 1 12rem"),
                     marked(row["turn"], row["quote"], around=90).style(font_size="0.9rem", flex="3 1 14rem"),
-                    *(buttons[row["id"] + label] for label in actions),
+                    *(buttons[row["id"] + label].style(margin="-2rem -2rem -1rem", zoom=0.85) for label in actions),
                 ],
+                justify="start",
                 align="center",
                 wrap=True,
-                gap=1,
-            ).style(border_top="1px solid #8884", padding="0.6rem 0")
+                gap=1.25,
+            ).style(border_top="1px solid #8884", padding="0.6rem 0", overflow="hidden")
             for row in rows.to_dicts()
         ]
         return buttons, mo.Html("".join(f"<article>{line.text}</article>" for line in lines))
@@ -239,7 +240,7 @@ def _(alt, mo, pl, proposed):
             alt.Y(f"{column}:N", title=None).axis(minExtent=130),
         )
         labels = base.mark_text(align="left", dx=6, color="#888").encode(text="label:N")
-        return (base.mark_bar(color="#2a9d8f") + labels).configure(background="transparent")
+        return (base.mark_bar(color="#2a9d8f") + labels).configure(background="transparent", axis={"gridOpacity": 0.35})
 
     mo.vstack(
         [
