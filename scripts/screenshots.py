@@ -24,15 +24,12 @@ def shoot(page, name, after):
 def notebooks(page, address):
     page.goto(address)
     shoot(page, "memory", "Told in")
-    page.get_by_role("link", name="Extraction quality").click()
-    page.get_by_text("published unasked").wait_for()
-    cards = page.locator("article")
-    for number, button in ((0, "Accept"), (1, "Accept")):
-        press(cards.nth(number), button)
-        cards.nth(number).get_by_role("button", name="Undo").wait_for()
-    page.get_by_role("navigation").scroll_into_view_if_needed()
-    page.mouse.wheel(0, -1000)
-    shoot(page, "quality", "rejected by you")
+    page.get_by_role("link", name="Quality").click()
+    page.set_viewport_size({"width": 1120, "height": 1390})
+    shoot(page, "quality", "drawn at random")
+    page.set_viewport_size({"width": 1120, "height": 1000})
+    page.get_by_role("link", name="Explore", exact=True).click()
+    shoot(page, "explore", "latest_error")
     tuning(page)
 
 
