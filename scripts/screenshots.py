@@ -36,10 +36,10 @@ def notebooks(page, address):
 def tuning(page):
     page.get_by_role("link", name="Tuning").click()
     open_tab(page, "Thresholds and phrases")
-    page.get_by_label("Muted phrases").fill("even the small ones")
+    page.get_by_label("Muted phrases").fill("only on public endpoints")
     press(page, "Preview")
     page.get_by_text("as Save writes them").first.wait_for()
-    page.set_viewport_size({"width": 1120, "height": 1500})
+    page.set_viewport_size({"width": 1120, "height": 1720})
     page.get_by_role("heading", name="Your draft").first.evaluate("heading => heading.scrollIntoView()")
     shoot(page, "tuning", "as Save writes them")
 
