@@ -80,9 +80,9 @@ def judge_and_reword(world, project, page):
 
 def settle_a_conflict(world, project, page):
     world.session(project, day=20_000).user("use spaces, not tabs")
-    wait_until(lambda: world.rows("from conflicts"))  # the daemon's work
+    wait_until(lambda: world.rows("from conflicts where relation = 'conflict'"))  # the daemon's work
     open_tab(page, "Conflicts")
-    press(page, "Keep only the newer")
+    press(page.locator("article", has_text=TABS), "Keep only the newer")
     expect(page.get_by_text("you kept the newer")).to_be_visible()
     assert TABS not in block(project) and "Use spaces" in block(project)
     page.reload()
@@ -130,7 +130,7 @@ def test_the_memory_page_beside_a_running_daemon(world, page, monkeypatch):
     world.session(project, 2).user("The customer was charged twice for one order").assistant(
         "I will look at the retries"
     )
-    world.session(project, 3).user(f"Never let footers say {MARKUP}")
+    world.session(project, 3).user("what do they say?").assistant(f"The footers say {MARKUP}")
     world.configure("[extract]\npublish_threshold = 0.9")
     world.init(project)
     monkeypatch.chdir(project)
