@@ -65,7 +65,7 @@ def _():
 @app.cell
 def _():
     # A cell that calls `changes()` runs again after every change.
-    changes, changed = mo.state(0)
+    changes, changed = mo.state(0, allow_self_loops=True)
     # Rewordings that are not saved yet, by memory id.
     drafts = {}
 
@@ -123,6 +123,7 @@ def turn(event, quote=None, around=240):
     who = {"user": "you", "assistant": "the agent"}.get(event["role"], event["author"])
     when = f"{event['ts'].astimezone():%Y-%m-%d %H:%M %Z}"
     words = marked(event["text"], quote, around=around).style(
+        color="var(--foreground)",
         background="#8881",
         border_radius="8px",
         padding="0.5rem 0.75rem",
@@ -209,7 +210,7 @@ def _(kind, project, tab, view, words):
     mo.stop(tab.value != "Memories")
     # The ids on show. A judged card keeps its place until the filters change, so nothing moves under the pointer.
     listed = {"for": (project.value, view.value, kind.value, words.value), "ids": {}}
-    page, turn_to = mo.state(0)
+    page, turn_to = mo.state(0, allow_self_loops=True)
     mo.hstack([view, kind, words], justify="start", wrap=True, gap=1)
     return listed, page, turn_to
 
