@@ -87,7 +87,7 @@ def settle_a_conflict(world, project, page):
     assert TABS not in block(project) and "Use spaces" in block(project)
     page.reload()
     press(page.locator("article", has_text="you kept the newer"), "Undo")
-    expect(page.get_by_text("may contradict")).to_be_visible()
+    expect(page.get_by_text("The newer may contradict")).to_be_visible()
     assert TABS in block(project) and "Use spaces" not in block(project)
 
 
