@@ -27,7 +27,8 @@ def id_of(world, word):
 def test_a_deleted_line_is_forgotten_until_it_is_undone(world, project, noted, word):
     whole, shown = block(project), id_of(world, word)
     assert word in whole
-    write(project / "CLAUDE.local.md", "".join(line for line in whole.splitlines(True) if word not in line))
+    holder = "CLAUDE.md" if word == "Celery" else "CLAUDE.local.md"
+    write(project / holder, "".join(line for line in block(project, holder).splitlines(True) if word not in line))
     assert f"mind undo {shown}" in world.index().stderr
     assert word not in block(project) and "forgotten" in world.mind("why", shown).stdout
     assert not any(word in page for page in world.column("select content from documents where kind like 'hook%'"))
