@@ -447,28 +447,30 @@ def _(chosen):
 
 @app.cell
 def _():
+    typed_query = {"sql": "SELECT text, kind, status, support\nFROM memories\nORDER BY support DESC, confidence DESC"}
     statement = mo.ui.code_editor(
-        "SELECT text, kind, status, support\nFROM memories\nORDER BY support DESC, confidence DESC",
-        "sql",
-        min_height=90,
+        typed_query["sql"], "sql", min_height=90, on_change=lambda sql: typed_query.update(sql=sql)
     )
-    asking = statement.form(submit_button_label="Run query", bordered=False)
-    return asking, statement
+    # A button and no form, which would not run an unchanged query again.
+    asking = mo.ui.button(label="Run query")
+    query_box = mo.vstack([statement, asking])
+    return asking, query_box, typed_query
 
 
 @app.cell
-def _(asking, tab):
+def _(query_box, tab):
     mo.stop(tab.value != "SQL")
-    mo.vstack([mo.md("Read-only DuckDB over all projects. Times are UTC."), asking])
+    mo.vstack([mo.md("Read-only DuckDB over all projects. Times are UTC."), query_box])
     return
 
 
 @app.cell
-def _(asking, statement, tab):
+def _(asking, tab, typed_query):
     mo.stop(tab.value != "SQL")
+    _ = asking.value  # so that each press runs this cell
     try:
         # Run once, so that the pages of the table are pages of one result.
-        result = Mind(bench.home).sql(asking.value or statement.value)
+        result = Mind(bench.home).sql(typed_query["sql"])
     except MindError as _error:
         mo.stop(True, marked(str(_error)).style(font_family="monospace").callout("danger"))
     mo.ui.table(result, selection=None, page_size=25, show_column_summaries=False, show_data_types=False)

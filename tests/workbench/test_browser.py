@@ -163,8 +163,8 @@ def test_the_editor_opens_the_users_own_copy_which_is_never_replaced(world, proj
         with pytest.raises(urllib.error.HTTPError, match="401"):
             urllib.request.urlopen(f"http://{urlsplit(address).netloc}/api/status")
         assert "default-src 'self'" in page.goto(address).headers["content-security-policy"]
-        # By key, since the cells still move as their editors load.
-        page.locator("article").get_by_role("button", name="Reject").press("Enter")
+        # Without the mouse, since the cells still move as their editors load.
+        page.locator("article").get_by_role("button", name="Reject").dispatch_event("click")
         expect(page.locator("article")).to_contain_text("You rejected it")
         assert "pnpm" not in block(project)
     copy.write_text(copy.read_text() + "# mine\n")

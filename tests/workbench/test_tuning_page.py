@@ -14,7 +14,7 @@ MASCOT = f"the quokka is our mascot {TAGS}"
 
 
 def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
-    session = world.session(project).user("Keep functions short.").user("By decree the footer says Acme.")
+    session = world.session(project).user("Keep functions short.").user("By decree the footer is grey.")
     session.user(MASCOT).user("the numbat guards the cache")
     reworded = {MASCOT: {"text": "Our mascot is the quokka."}}
     model, exchange = FakeModel(world.home, CUE, changes=reworded), world.home / "exchange"
