@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from servers import serving
 
 from mind_dag.settings.config import Extract
-from mind_dag.stages.extract.llm import ask, estimate_tokens, load_prompts, open_backend, spent_today
+from mind_dag.stages.extract.llm import ask, estimate_tokens, open_backend, spent_today, turn_prompts
 from mind_dag.stages.extract.llm.failures import Failure, TooLong
 from mind_dag.stages.extract.turns import Turn
 
@@ -57,7 +57,7 @@ def test_the_real_prompt_is_answered_in_its_format_and_paid_for(model, tmp_path,
     # A model this small begins in the right format, and then copies the prompt's example until it is stopped.
     monkeypatch.setattr("mind_dag.stages.extract.llm.calls.REPLY_TOKENS", (12, 12))
     monkeypatch.setattr("mind_dag.stages.extract.llm.calls._HALVINGS", 0)
-    prompts = list(load_prompts(None).values())
+    prompts = turn_prompts(None)
     (answer,) = ask(TURNS, prompts, backend, settings, tmp_path)
     (reply,) = replies
     assert '"findings":' in reply.text

@@ -64,9 +64,9 @@ class Calls(Generic[T]):
         return filter(None, map(self._form.batch_in, self._backend.earlier_prompts(answered=answered)))
 
     def run(self, items: Sequence[str]) -> Iterator[Outcome[T]]:
-        return self.send(pack(items, self.limit, self.earlier_batches()) if items else [])
+        return self.send(pack(items, self.limit, self.earlier_batches()) if items else [], _HALVINGS)
 
-    def send(self, batches: Sequence[tuple[Batch, Batch]], halvings: int = _HALVINGS) -> Iterator[Outcome[T]]:
+    def send(self, batches: Sequence[tuple[Batch, Batch]], halvings: int) -> Iterator[Outcome[T]]:
         """Each batch comes with those of its items that are wanted from it."""
         todo = iter(batches)
         done: queue.SimpleQueue[Outcome[T]] = queue.SimpleQueue()
