@@ -131,6 +131,7 @@ def servers(tmp_path, monkeypatch):
 
 
 @needs_servers
+@pytest.mark.slow
 def test_two_workers_give_a_local_runs_tables_though_one_is_killed(
     world, project, history, servers, tmp_path, monkeypatch
 ):

@@ -126,6 +126,7 @@ def test_notes_commits_and_transcripts_reach_the_block_and_our_own_writes_do_not
     assert world.mind("daemon", "logs", "-n", 2).stdout.count("\n") == 2
 
 
+@pytest.mark.slow
 def test_folders_come_and_go_and_ignored_ones_cost_nothing(world, project, live):
     write(project / ".gitignore", "out/\n*.gen.py\n")
     world.init(project)
@@ -181,6 +182,7 @@ def test_projects_sources_and_settings_are_picked_up_and_a_bad_config_is_survive
     wait_until(lambda: "second" in world.typed())
 
 
+@pytest.mark.slow
 def test_inactivity_and_stops_end_sessions(world, project, live):
     other = world.repository("blog")
     write(project / ".mind" / "config.toml", "[daemon]\ninactivity_minutes = 0.02\n")

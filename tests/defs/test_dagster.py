@@ -5,6 +5,7 @@ from datetime import date
 
 import dagster as dg
 import polars as pl
+import pytest
 from servers import ROOT, serving, wait_until
 from support import START, block, commit, write
 
@@ -290,6 +291,7 @@ def test_a_range_of_days_rebuilds_only_the_projects_active_then(world, project):
     assert world.column("select event_count from sessions order by started_at") == [99, 1]
 
 
+@pytest.mark.slow
 def test_dagster_dev_keeps_the_block_fresh_alone_and_beside_the_daemon(world, project):
     world.configure("[search]\nsemantic = false\n")
     world.session(project).user("hello")

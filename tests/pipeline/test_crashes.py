@@ -44,6 +44,7 @@ def test_a_kill_while_the_private_file_is_written_leaves_nothing_for_git_to_add(
     assert all(map(trials.strike, spread(staging, 2)))
 
 
+@pytest.mark.slow
 def test_kills_and_failed_writes_around_the_users_files_and_verdicts(world, remote):
     trials = Trials(world, incremental, remote)
     calls = trials.reference.calls
@@ -92,5 +93,6 @@ def test_four_writers_with_readers(world, remote):
     assert crowd(world, remote, turns=1) > 2
 
 
+@pytest.mark.slow
 def test_an_editor_loses_nothing_to_the_daemon(world):
     keep_saving(world, least_saves=20, least_rewrites=1)

@@ -122,6 +122,7 @@ def query(world, page):
     is_plain(page, "marimo-callout-output")
 
 
+@pytest.mark.slow
 def test_the_memory_page_beside_a_running_daemon(world, page, monkeypatch):
     local_folder(Search()) or download(Search(), print)
     project = world.repository("<img src=x onerror=alert(1)> **shop**")
@@ -174,6 +175,7 @@ def test_the_editor_opens_the_users_own_copy_which_is_never_replaced(world, proj
     assert [path for path in copy.parent.rglob("*") if path.is_file()] == [copy]
 
 
+@pytest.mark.slow
 def test_materialize_all_in_dagster(world, project, page):
     world.session(project).user("Always use pnpm, never npm.")
     world.configure("[search]\nsemantic = false")

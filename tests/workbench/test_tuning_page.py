@@ -1,5 +1,6 @@
 """The Tuning notebook in real Chromium."""
 
+import pytest
 from browsing import chromium, new_page, open_tab, workbench
 from fake_model import FakeModel, answer_folder
 from playwright.sync_api import expect
@@ -13,6 +14,7 @@ TAGS = "<img src=/planted> **bold**"
 MASCOT = f"the quokka is our mascot {TAGS}"
 
 
+@pytest.mark.slow
 def test_a_threshold_phrases_and_a_prompt_through_two_back_ends(world, project):
     session = world.session(project).user("Keep functions short.").user("By decree the footer is grey.")
     session.user(MASCOT).user("the numbat guards the cache")
